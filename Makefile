@@ -1,0 +1,2 @@
+compile:
+	python setup.py --quiet build_ext --inplace

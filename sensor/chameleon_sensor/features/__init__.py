@@ -1,0 +1,1 @@
+"""The catalogue of what models see of a connection."""

@@ -1,0 +1,1 @@
+"""What the sensor remembers of each device, in tables of fixed size."""

@@ -1,0 +1,1 @@
+"""From scored connections to incidents."""

@@ -1,0 +1,1 @@
+"""Bytes of a Zeek log in, typed blocks of connections out."""

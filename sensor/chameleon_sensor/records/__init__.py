@@ -1,0 +1,1 @@
+"""What the sensor stores and shows: incidents, devices and the owner's rules."""
