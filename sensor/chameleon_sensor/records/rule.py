@@ -41,4 +41,6 @@ class Policy(Struct, frozen=True, kw_only=True):
     action: Action = "alert"
     scopes: tuple[Scope, ...] = ()
     rules: tuple[Rule, ...] = ()
-    closed: frozenset[str] = frozenset()  # ids of the incidents that the owner has dismissed or resolved
+    # The incidents that the owner has dismissed or resolved: by id, the `last_seen` that they had then, in seconds.
+    # Each closes once the log's clock is there, so a replay closes it at the same row.
+    closed: dict[str, float] = {}
