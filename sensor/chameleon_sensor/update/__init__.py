@@ -1,0 +1,1 @@
+"""Pulling signed releases from a repository."""
