@@ -1,0 +1,1 @@
+"""The owner's settings: one TOML file, checked when it is read."""

@@ -1,0 +1,1 @@
+"""What is kept in the state folder, and how commands read it."""
