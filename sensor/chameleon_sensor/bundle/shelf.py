@@ -62,21 +62,12 @@ class Check(Struct, frozen=True):
     detail: str
 
 
-class Running(Struct, frozen=True):
-    """What the daemon last said of itself."""
-
-    bundle: str
-    log: str
-    config: str | None
-
-
 class Contents(Struct):
     format: int = FORMAT
     releases: list[Release] = []  # the last one is current
     blocked: dict[Digest, str] = {}  # the versions that the owner rolled back
     check: Check | None = None
     last_success: float | None = None
-    running: Running | None = None
 
     def record(self, check: Check) -> None:
         self.check = check
@@ -134,16 +125,6 @@ class Shelf:
         except UserError:
             return False
         return digest(folder) == release.digest
-
-    def note_running(self, bundle: Path, log: Path, config: Path | None) -> None:
-        """Tell commands what the daemon runs and reads. A shelf that cannot be written does not stop the daemon."""
-        running = Running(str(bundle.absolute()), str(log.absolute()), str(config.absolute()) if config else None)
-        try:
-            with self._editing() as contents:
-                contents.running = running
-            self.recover()
-        except (UserError, OSError) as error:
-            logging.getLogger(__name__).error("Cannot write to the model shelf: %s", error)
 
     def record(self, check: Check) -> None:
         with self._editing() as contents:

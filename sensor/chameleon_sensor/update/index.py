@@ -18,7 +18,7 @@ class Entry(Struct, frozen=True):
     version: Annotated[str, Meta(pattern=r"\A\w[\w.+-]{0,63}\Z")]
     digest: Digest
     channel: Channel
-    published_at: float
+    published_at: int
     sensor: tuple[int, int]  # the oldest sensor that computes its features as the trainer did
     withdrawn: bool = False
 
@@ -28,7 +28,7 @@ class Entry(Struct, frozen=True):
 
 class Index(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
-    signed_at: float
+    signed_at: int
     releases: list[Entry]  # oldest first
 
 
