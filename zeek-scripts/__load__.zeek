@@ -1,0 +1,4 @@
+@load ./device-names
+@load ./peer-names
+@load ./open-connections
+@load ./notices
