@@ -1,0 +1,89 @@
+"""The daemon's state as its owner sees it: each part read once and only when needed, with the owner's names applied."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from chameleon_sensor.config.rules import clean_device
+from chameleon_sensor.errors import UserError
+from chameleon_sensor.present.explanation import Explanation, explain
+from chameleon_sensor.present.roster import Roster
+from chameleon_sensor.present.text import local_time
+from chameleon_sensor.records.device import Device
+from chameleon_sensor.records.incident import Incident
+from chameleon_sensor.store.decisions import Decisions, Verdict, read_decisions, read_verdicts
+from chameleon_sensor.store.incidents import Headline, Query, read_headlines
+from chameleon_sensor.store.status import Status, read_devices, read_status
+
+Named = TypeVar("Named", Device, Headline, Incident)
+
+
+class Snapshot:
+    def __init__(self, state: Path) -> None:
+        self.state = state
+
+    @classmethod
+    def existing(cls, state: Path) -> "Snapshot":
+        """A mistyped folder must not read as a quiet network."""
+        if not state.exists():
+            raise UserError(f"{state} does not exist; start `chameleon-sensor run`, or give its folder as --state")
+        return cls(state)
+
+    @cached_property
+    def status(self) -> Status:
+        return read_status(self.state) or Status()
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return read_decisions(self.state)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """What the owner calls devices, by address or MAC."""
+        return {scope.match: scope.name for scope in self.decisions.over(self.status.configured).scopes if scope.name}
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster([self.named(device) for device in read_devices(self.state)])
+
+    def named(self, record: Named) -> Named:
+        if not self.names:
+            return record
+        address = record.address if isinstance(record, Device) else record.device
+        name = self.names.get(record.mac or "") or self.names.get(address)
+        return replace(record, name=name) if name else record
+
+    def headlines(self, query: Query) -> list[Headline]:
+        return [self.named(headline) for headline in read_headlines(self.state, query)]
+
+    def match(self, text: str) -> str:
+        """The address, network or MAC that the owner means, who may have typed a device's name."""
+        try:
+            return clean_device(text)
+        except UserError:
+            wanted = text.strip().casefold()
+        # The owner's names come first, so that no device can take over another's by claiming it.
+        found = {match for match, name in self.names.items() if name.casefold() == wanted} or {
+            device.key for device in self.roster.devices if device.name and device.name.casefold() == wanted
+        }
+        if not found:
+            raise UserError(f"{text!r} is no address, MAC or name of a device; `chameleon-sensor devices` lists them")
+        if len(found) > 1:
+            raise UserError(f"several devices are called {text!r}; choose one of {', '.join(sorted(found)[:5])}")
+        return found.pop()
+
+    def explanations(self, incidents: list[Incident]) -> list[Explanation]:
+        verdicts = read_verdicts(self.state, [incident.id for incident in incidents])
+        return [
+            explain(self.named(one), self.roster.behind(one), self.status.log, _describe(verdicts.get(one.id)))
+            for one in incidents
+        ]
+
+
+def _describe(verdict: Verdict | None) -> str | None:
+    if verdict is None:
+        return None
+    comment = f": {verdict.comment}" if verdict.comment else "."
+    return f"You {verdict.outcome} this on {local_time(verdict.decided_at)}{comment}"
