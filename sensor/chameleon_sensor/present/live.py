@@ -27,8 +27,7 @@ def live_page(state: Path, query: dict[str, str]) -> str:
     more = query["more"] if query.get("more") in SIZES else ""
     most_incidents, most_devices = SIZES[more]
 
-    unsettled = snapshot.headlines(Query(status="open"))
-    standings = snapshot.roster.standings(unsettled, status.clock)
+    unsettled, standings = snapshot.unsettled, snapshot.standings
     wanted = None
     if search:
         standings = [one for one in standings if _fits(one.device, search)]

@@ -28,6 +28,10 @@ class Roster:
         self._by_address = {device.address: device for device in latest_last}
         self._by_mac = {device.mac: device for device in latest_last if device.mac}
 
+    def find(self, match: str) -> Device | None:
+        """The device with this MAC, or the last one to use this address."""
+        return self._by_mac.get(match) or self._by_address.get(match)
+
     def behind(self, incident: Incident | Headline) -> Device | None:
         """The device of an incident. Its address may have changed since, or gone to another device."""
         holder = self._by_address.get(incident.device)

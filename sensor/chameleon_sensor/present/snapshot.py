@@ -1,23 +1,27 @@
 """The daemon's state as its owner sees it: each part read once and only when needed, with the owner's names applied."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from chameleon_sensor.config.rules import clean_device
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.present.explanation import Explanation, explain
-from chameleon_sensor.present.roster import Roster
+from chameleon_sensor.present.roster import Roster, Standing
 from chameleon_sensor.present.text import local_time
 from chameleon_sensor.records.device import Device
 from chameleon_sensor.records.incident import Incident
 from chameleon_sensor.store.decisions import Decisions, Verdict, read_decisions, read_verdicts
-from chameleon_sensor.store.incidents import Headline, Query, read_headlines
+from chameleon_sensor.store.incidents import Headline, Query, read_headlines, stream_lines
 from chameleon_sensor.store.status import Status, read_devices, read_status
 
 Named = TypeVar("Named", Device, Headline, Incident)
+
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 class Snapshot:
@@ -48,15 +52,37 @@ class Snapshot:
     def roster(self) -> Roster:
         return Roster([self.named(device) for device in read_devices(self.state)])
 
+    @cached_property
+    def unsettled(self) -> list[Headline]:
+        """The open incidents."""
+        return read_headlines(self.state, Query(status="open"))
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        return self.roster.standings(self.unsettled, self.status.clock)
+
     def named(self, record: Named) -> Named:
         if not self.names:
             return record
-        address = record.address if isinstance(record, Device) else record.device
-        name = self.names.get(record.mac or "") or self.names.get(address)
+        name = self._name(record.address if isinstance(record, Device) else record.device, record.mac)
         return replace(record, name=name) if name else record
 
     def headlines(self, query: Query) -> list[Headline]:
         return [self.named(headline) for headline in read_headlines(self.state, query)]
+
+    def lines(self, query: Query) -> Iterator[bytes]:
+        """Each incident's JSON. Evidence is passed on undecoded, which is many times faster."""
+        if not self.names:
+            yield from stream_lines(self.state, query)
+            return
+        for line in stream_lines(self.state, query):
+            fields = _FIELDS.decode(line)
+            address, mac = (msgspec.json.decode(fields[key]) for key in ("device", "mac"))
+            name = self._name(address, mac)
+            yield msgspec.json.encode({**fields, "name": name}) if name else line
+
+    def _name(self, address: str, mac: str | None) -> str | None:
+        return self.names.get(mac or "") or self.names.get(address)
 
     def match(self, text: str) -> str:
         """The address, network or MAC that the owner means, who may have typed a device's name."""

@@ -11,8 +11,9 @@ import click
 import msgspec
 
 from chameleon_sensor.present.text import printable
+from chameleon_sensor.records.finding import Finding
 
-COLOURS = {"high": "red", "medium": "yellow", "FAIL": "red", "ok": "green"}
+COLOURS = {"high": "red", "medium": "yellow", "suspect": "red", "target": "yellow", "FAIL": "red", "ok": "green"}
 GAP = "  "
 NARROWEST_COLUMN = 40  # with less room than this, a table's last column goes below its row
 PROSE_WIDTH = 100
@@ -65,6 +66,15 @@ def print_paragraph(text: str, lead: str = "") -> None:
 
 def print_heading(text: str) -> None:
     click.secho(f"\n{printable(text)}", bold=True)
+
+
+def print_findings(findings: Iterable[Finding]) -> None:
+    rows = []
+    for finding in findings:
+        rows.append(("FAIL" if not finding.ok else "ok" if finding.judged else "?", finding.name, finding.detail))
+        if finding.fix:
+            rows.append(("", "", f"Fix: {finding.fix}"))
+    print_table((), rows)
 
 
 def print_encoded(lines: Iterable[bytes]) -> None:

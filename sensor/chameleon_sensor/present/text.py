@@ -4,6 +4,7 @@ import time
 from datetime import datetime
 
 SHORT_ID = 8
+SHORT_NAME = 28
 
 _SPANS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -13,6 +14,12 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def clipped(name: str | None) -> str:
+    """A name for a table, in which a long one would push every row's other columns off the screen."""
+    shown = printable(name or "")
+    return shown if len(shown) <= SHORT_NAME else f"{shown[: SHORT_NAME - 3]}..."
 
 
 def count(number: int, noun: str) -> str:
@@ -39,8 +46,8 @@ def size(amount: float) -> str:
 
 
 def figure(value: float) -> str:
-    """About three significant digits, and no exponent."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"
+    """Two or three significant digits, and no exponent."""
+    return f"{value:,.0f}" if abs(value) >= 10 else f"{round(value, 3):.2g}"
 
 
 def seconds_of(iso_time: str) -> float:
