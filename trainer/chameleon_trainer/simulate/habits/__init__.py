@@ -1,0 +1,1 @@
+"""What healthy devices do."""
