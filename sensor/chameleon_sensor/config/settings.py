@@ -46,7 +46,7 @@ class Config(Struct, frozen=True, kw_only=True):
     local_networks: tuple[str, ...] = ()
     sensitivity: Sensitivity = 1.0
     action: Action = "alert"
-    keep_days: Annotated[int, Meta(ge=30)] = 90
+    keep_days: Annotated[int, Meta(ge=30, le=36500)] = 90
     page_hosts: tuple[Text, ...] = ()
     tls: Tls = Tls()
     network: tuple[Network, ...] = ()

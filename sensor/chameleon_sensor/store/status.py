@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from chameleon_sensor.records.device import Device
+from chameleon_sensor.records.finding import Finding
 from chameleon_sensor.records.rule import Policy
 from chameleon_sensor.store.live import Question, ask
 from chameleon_sensor.store.schema import STATE_DATABASE, get_latest
@@ -47,6 +48,7 @@ class Status(Struct, frozen=True, kw_only=True):
     checkpoint_at: float = 0
     hidden: dict[str, int] = {}  # by rule, the suspicious connections that it has hidden, over all runs
     faults: dict[Part, str] = {}  # what is failing now, and why
+    findings: list[Finding] = []  # the checks on whether it can see the network
 
 
 def read_status(state: Path) -> Status | None:

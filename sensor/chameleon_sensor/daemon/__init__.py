@@ -1,0 +1,1 @@
+"""The long-running sensor: follows the log, keeps its state, and answers for it."""

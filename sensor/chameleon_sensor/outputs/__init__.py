@@ -1,0 +1,1 @@
+"""The ways in which incidents leave the daemon."""
