@@ -23,6 +23,7 @@ p_uchar: TypeAlias = Any
 p_const_char: TypeAlias = Any
 p_const_uchar: TypeAlias = Any
 p_double: TypeAlias = Any
+p_int: TypeAlias = Any
 p_float: TypeAlias = Any
 p_void: TypeAlias = Any
 
