@@ -50,7 +50,8 @@ def public(numbers: ArrayLike, key: int = 0) -> Ints:
 
 def is_public(addresses: NDArray[Any]) -> Flags:
     """Which of these IPv4 addresses are unicast ones on the internet."""
-    return np.searchsorted(_EDGES, addresses.astype(np.int64), side="right") & 1 == 0
+    outside: Flags = np.searchsorted(_EDGES, addresses.astype(np.int64), side="right") & 1 == 0
+    return outside
 
 
 def ipv4(rows: Rows, side: str) -> Ints:

@@ -10,7 +10,7 @@ from chameleon_sensor.records.incident import KINDS, Kind, Role
 from chameleon_trainer.simulate.host import Host
 from chameleon_trainer.simulate.life import UNLIMITED, Life, Window
 from chameleon_trainer.simulate.malware import control, floods, spreading
-from chameleon_trainer.simulate.order import join, merge_order, written
+from chameleon_trainer.simulate.order import join, merge_order, stop_at, written
 from chameleon_trainer.simulate.render import Kinds, render
 from chameleon_trainer.simulate.traits import HOUR, MINUTE, Traits, new_seed
 
@@ -108,7 +108,9 @@ def attack(
     window = Window(onset, end, max_rows or UNLIMITED)
     chosen.run(Life(trait, rng, host.place, window, onset))
     added, kinds = render(window.table(end), host.place, rng, max_rows)
-    host.stamp(added)
+    host.stamp(stop_at(added, end))
     order = merge_order(host.rows, added, written)
+    shown = np.bincount(kinds, minlength=len(KINDS))  # a bot's log may end before it starts on its job
+    kind = chosen.kind if shown[KINDS.index(chosen.kind)] else KINDS[1 + int(shown[1:].argmax())]
     kinds = np.concatenate((np.zeros(len(host.rows), np.uint8), kinds))
-    return Attack(join((host.rows, added)).take(order), kinds[order], chosen.kind, chosen.role, family, onset)
+    return Attack(join((host.rows, added)).take(order), kinds[order], kind, chosen.role, family, onset)

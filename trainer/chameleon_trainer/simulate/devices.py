@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from chameleon_sensor.records.address import IPV4_PREFIX, unpack
+from chameleon_trainer.simulate.addresses import Floats
 from chameleon_trainer.simulate.habits import basics, cloud, people, serving
 from chameleon_trainer.simulate.habits.setup import set_up
 from chameleon_trainer.simulate.host import Host
 from chameleon_trainer.simulate.life import UNLIMITED, Life, Window
 from chameleon_trainer.simulate.makers import exchange
+from chameleon_trainer.simulate.order import stop_at
 from chameleon_trainer.simulate.place import Place, draw_place
 from chameleon_trainer.simulate.render import render
 from chameleon_trainer.simulate.traits import DAY, HOUR, MINUTE, Traits, new_seed
@@ -50,6 +52,8 @@ _MEDIA: Habits = _MAINS | {
     cloud.check_connectivity: 0.8,
     cloud.ping_around: 0.4,
     cloud.find_nearest_region: 0.25,
+    cloud.trace_route: 0.15,
+    cloud.measure_speed: 0.15,
     serving.discover: 0.4,
 }
 _PERSONAL: Habits = _MAINS | {
@@ -63,8 +67,9 @@ _PERSONAL: Habits = _MAINS | {
     cloud.find_nearest_region: 0.15,
     serving.discover: 0.5,
     serving.keep_tunnel: 0.1,
+    cloud.measure_speed: 0.1,
 }
-_BOX: Habits = _MAINS | {basics.clock: 1, cloud.stay_connected: 0.3, cloud.check_for_updates: 1}
+_BOX: Habits = _MAINS | {basics.clock: 1, cloud.stay_connected: 0.3, cloud.check_for_updates: 1, cloud.trace_route: 0.1}
 
 # Each kind's share of a site, and its habits.
 PROFILES: dict[str, tuple[float, Habits]] = {
@@ -91,7 +96,17 @@ PROFILES: dict[str, tuple[float, Habits]] = {
         | {serving.background_scans: 1, serving.serve_public: 0.6, people.background_apps: 0.4, people.browse: 0.2},
     ),
     "vpn": (3, _BOX | {serving.keep_tunnel: 1, serving.probe_peers: 1, cloud.find_nearest_region: 0.5}),
-    "board": (4, {basics.clock: 1, basics.lease: 0.5, basics.name_checks: 0.5, basics.link_chatter: 0.3}),
+    "board": (
+        4,
+        {
+            basics.clock: 1,
+            basics.lease: 0.5,
+            basics.name_checks: 0.5,
+            basics.link_chatter: 0.3,
+            cloud.check_for_updates: 0.3,
+            basics.used_locally: 0.3,
+        },
+    ),
 }
 DEVICE_KINDS = tuple(PROFILES)
 _EARLIEST, _LATEST = 1.55e9, 1.79e9
@@ -128,6 +143,11 @@ def _settle(trait: Traits, kind: str) -> Place:
     )
 
 
+def _finish(flows: Floats, place: Place, kind: str, rng: np.random.Generator, max_rows: int | None) -> Host:
+    rows = render(flows, place, rng, max_rows)[0]
+    return Host(stop_at(rows, rows["ts"].max()), address_of(place), kind)
+
+
 def device(
     rng: np.random.Generator,
     kind: str | None = None,
@@ -147,7 +167,7 @@ def device(
     life = Life(trait, rng, place, window, start, prompt=fresh, slow=slow)
     exchange(life, life.once(), trait.server(), trait.cloud_port())  # so that no log is empty
     live(life, kind)
-    return Host(render(window.table(start + span), place, rng, max_rows)[0], address_of(place), kind)
+    return _finish(window.table(start + span), place, kind, rng, max_rows)
 
 
 def setups(rng: np.random.Generator, kind: str | None = None, *, max_rows: int | None = None) -> Host:
@@ -165,4 +185,4 @@ def setups(rng: np.random.Generator, kind: str | None = None, *, max_rows: int |
         window = Window(moment, moment + length, whole.most)
         live(Life(Traits(seed), rng, place, window, moment + 30), kind)
         tables.append(window.table(moment + length))
-    return Host(render(np.concatenate(tables, axis=1), place, rng, max_rows)[0], address_of(place), kind)
+    return _finish(np.concatenate(tables, axis=1), place, kind, rng, max_rows)

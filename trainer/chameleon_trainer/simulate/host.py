@@ -57,6 +57,11 @@ class Host:
         return self.rows.take(np.flatnonzero(is_at(self.rows, "orig", self.address))[:_SURVEYED])
 
     @cached_property
+    def clouds(self) -> tuple[tuple[int, int], ...]:
+        """The internet servers that it reaches by TCP, each with its port, most used first."""
+        return tuple(divmod(endpoint, 1 << 16) for endpoint in most_common(_endpoints(self.opened))[:8])
+
+    @cached_property
     def place(self) -> Place:
         """What the log shows of the device's network and stack, so that added rows look like its own."""
         book, own = AddressBook(), self.opened
@@ -90,9 +95,8 @@ class Host:
             tags_ntp=not np.any((own["resp_p"] == 123) & (own["service"] == b"")),
             loss=guess.tap.loss,
         )
-        clouds = tuple(divmod(endpoint, 1 << 16) for endpoint in most_common(_endpoints(tcp))[:8])
         resolver, phone = resolvers[0] if resolvers else gateway, neighbours[0]
-        return Place(me, net, gateway, resolver, phone, neighbours, stack, tap, guess.midnight, clouds, book)
+        return Place(me, net, gateway, resolver, phone, neighbours, stack, tap, guess.midnight, self.clouds, book)
 
     def stamp(self, rows: Rows) -> None:
         """Give added rows the device's MAC address and name, if its log has them."""

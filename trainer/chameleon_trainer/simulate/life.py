@@ -51,9 +51,9 @@ class Life:
     slow: float = 1.0  # stretches the pauses between a person's actions, for a host that must fit in few rows
     kind: int = 0
 
-    def stage(self, after: float = 0.0, length: float = math.inf, **changes: Any) -> "Life":
+    def stage(self, after: float = 0.0, length: float = math.inf, kind: int = 0) -> "Life":
         since = self.since + after
-        return replace(self, since=since, until=min(self.until, since + length), **{"prompt": True} | changes)
+        return replace(self, since=since, until=min(self.until, since + length), prompt=True, kind=kind or self.kind)
 
     def _bounds(self) -> tuple[float, float]:
         return max(self.since, self.window.start), min(self.until, self.window.end)
@@ -105,7 +105,8 @@ class Life:
         if kept < len(starts):
             self.window.fit(np.full(self.window.most + 1, starts[kept]))
         burst = np.repeat(np.arange(kept), sizes[:kept])
-        elapsed = (pause * self.rng.uniform(*((0.97, 1.03) if exact else (0, 2)), len(burst))).cumsum()
+        slack = 0.03 if exact else 1
+        elapsed = (pause * self.rng.uniform(1 - slack, 1 + slack, len(burst))).cumsum()
         return starts[burst] + elapsed - elapsed[firsts[burst]], burst, np.arange(len(burst)) - firsts[burst]
 
     def during_spells(self, times: Floats, length: float, share: float) -> np.typing.NDArray[np.bool_]:

@@ -15,7 +15,7 @@ _USUAL = {443: TLS, 8443: TLS, 8883: TLS, 993: TLS, 80: HTTP, 8080: HTTP, 8008: 
 
 def service_on(trait: Traits, port: int) -> int:
     other = trait.choice((NONE, NONE, NONE, TLS, HTTP))
-    return _USUAL.get(port, other) if trait.chance(0.88) else NONE
+    return _USUAL.get(port, other) if trait.chance(0.82) else other
 
 
 def lookup_habit(trait: Traits) -> float:
@@ -44,11 +44,13 @@ def exchange(life: Life, times: Floats, peer: ArrayLike, port: int, proto: int =
 
 
 def upload(life: Life, times: Floats, peer: ArrayLike, port: int, size: float, **details: Any) -> None:
-    exchange(life, times, peer, port, **{"sent": size, "spread": life.trait.scale(0.02, 0.9)} | details)
+    details.setdefault("spread", life.trait.scale(0.02, 0.9))
+    exchange(life, times, peer, port, sent=size, **details)
 
 
 def download(life: Life, times: Floats, peer: ArrayLike, port: int, size: float, **details: Any) -> None:
-    exchange(life, times, peer, port, **{"got": size, "spread": life.trait.scale(0.02, 0.9)} | details)
+    details.setdefault("spread", life.trait.scale(0.02, 0.9))
+    exchange(life, times, peer, port, got=size, **details)
 
 
 def fail(life: Life, times: Floats, peer: ArrayLike, port: ArrayLike, proto: int = TCP, **details: Any) -> None:

@@ -13,6 +13,7 @@ _WAIT = np.full((len(Proto), len(State)), 60.0)  # seconds from a connection's l
 _WAIT[Proto.TCP] = 5.0
 _WAIT[Proto.TCP, [State.S1, State.S2, State.S3, State.OTH]] = 300.0
 _DNS_WAIT = 10.0
+_GRACE = 120.0
 
 
 def join(parts: Sequence[Rows]) -> Rows:
@@ -46,6 +47,19 @@ def merge_order(rows: Rows, extra: Rows, moment: Callable[[Rows], Floats]) -> In
 
 def merge(rows: Rows, extra: Rows, moment: Callable[[Rows], Floats] = written) -> Rows:
     return join((rows, extra)).take(merge_order(rows, extra, moment))
+
+
+def stop_at(rows: Rows, end: float) -> Rows:
+    """Cut short, in place, the connections that are still open long after a log's last one began."""
+    late = np.flatnonzero((ended(rows) > end + _GRACE) & (rows["ts"] <= end))
+    duration = np.round(end + _GRACE - rows["ts"][late], 6)
+    for side in ("orig", "resp") if len(late) else ():
+        packets = rows[f"{side}_pkts"][late]
+        fewer = np.maximum(np.ceil(packets * duration / rows["duration"][late]), np.minimum(packets, 8))
+        for field in ("bytes", "ip_bytes", "pkts"):
+            rows[f"{side}_{field}"][late] = np.round(rows[f"{side}_{field}"][late] * fewer / np.maximum(packets, 1))
+    rows["duration"][late] = duration
+    return rows
 
 
 def give_uids(rows: Rows, rng: np.random.Generator) -> None:

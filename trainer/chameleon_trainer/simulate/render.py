@@ -72,7 +72,7 @@ def _lose(flows: Floats, place: Place, rng: np.random.Generator) -> None:
 def _choose_source_ports(flows: Floats, place: Place, rng: np.random.Generator) -> None:
     count = flows.shape[1]
     low, high = place.stack.ports
-    drawn = rng.integers(1 << 30, size=count)
+    drawn: Ints = rng.integers(0, 1 << 30, size=(count,))
     own = (
         np.where(flows[PROTO] == TCP, drawn[:1] + np.cumsum(1 + (drawn & 1)), drawn) if place.stack.counts_up else drawn
     )
@@ -106,7 +106,7 @@ def _repeat_syns(flows: Floats, place: Place, rng: np.random.Generator) -> Float
     slack = rng.uniform(1, 1.04, len(where))
     flows[TS, where] += schedule[first] * slack
     flows[DURATION, where] = (schedule[last] - schedule[first]) * slack
-    flows[PACKETS, where] = last - first + 1
+    flows[PACKETS, where], flows[SPREAD, where] = last - first + 1, 0
     return flows
 
 

@@ -14,7 +14,7 @@ from chameleon_trainer.simulate.habits.setup import boot, set_up
 from chameleon_trainer.simulate.host import Host
 from chameleon_trainer.simulate.life import Life, Window
 from chameleon_trainer.simulate.makers import download, exchange, fail, lookup_habit, ping, upload
-from chameleon_trainer.simulate.order import merge, select
+from chameleon_trainer.simulate.order import merge, select, stop_at
 from chameleon_trainer.simulate.render import render
 from chameleon_trainer.simulate.traits import DAY, HOUR, MINUTE, Traits, new_seed
 
@@ -231,7 +231,7 @@ def disturb(life: Life, host: Host, name: str, end: float) -> Rows:
     if not life.window.flows:
         return kept
     added = render(life.window.table(end), life.place, life.rng)[0]
-    host.stamp(added)
+    host.stamp(stop_at(added, end))
     return merge(kept, added)
 
 

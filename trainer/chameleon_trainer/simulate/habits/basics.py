@@ -17,6 +17,10 @@ def link_local(address: int) -> int:
     return LINK_LOCAL | int(scramble(address)[0])
 
 
+def global_address(address: int) -> int:
+    return addresses.SITE6 | int(scramble(address, 6)[0])
+
+
 def join_network(life: Life, times: Floats) -> None:
     """What a device says when its link comes up."""
     trait, place = life.trait, life.place
@@ -56,7 +60,7 @@ def clock(life: Life) -> None:
     starts = life.every(trait.period(5 * MINUTE, DAY))
     times = life.bursts(starts, trait.choice((1, 1, 2, 4)), trait.scale(0.01, 3), exact=True)[0]
     pool = public(life.favourites(len(times), 3000), trait.key())
-    peers = trait.choices((pool, life.servers(times, 8), life.place.gateway), (5, 4, 1))[0]
+    peers = trait.choices((pool, life.servers(times, 8), np.array([life.place.gateway])), (5, 4, 1))[0]
     life.out(times, peers, 123, lookup=lookup_habit(trait), **details)
 
 
@@ -77,7 +81,7 @@ def link_chatter(life: Life) -> None:
 
 def announce(life: Life) -> None:
     trait, place = life.trait, life.place
-    channels = (
+    channels: tuple[tuple[int, int, dict[str, int]], ...] = (
         (MDNS, 5353, {"service": DNS, "source_port": 5353}),
         (MULTICAST6 | 0xFB, 5353, {"service": DNS, "source_port": 5353, "orig": link_local(place.me)}),
         (SSDP, 1900, {}),
@@ -91,7 +95,7 @@ def announce(life: Life) -> None:
 def used_locally(life: Life) -> None:
     """A phone or a hub talks to the device over the LAN."""
     trait, place = life.trait, life.place
-    port = trait.choice((80, 80, 443, 554, 8008, 8080, 9100, 631, trait.odd_port(), trait.odd_port()))
+    port = trait.choice((80, 80, 443, 22, 554, 8008, 8080, 9100, 631, trait.odd_port(), trait.odd_port()))
     if trait.chance(0.25):
         times, client = life.every(trait.period(10, 15 * MINUTE) * life.slow), trait.choice(place.neighbours)
     else:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from chameleon_trainer.simulate.addresses import Floats, public
-from chameleon_trainer.simulate.flows import NONE, QUIC, TCP, UDP, Outcome
+from chameleon_trainer.simulate.addresses import Floats, Ints, public
+from chameleon_trainer.simulate.flows import ICMP, NONE, QUIC, TCP, UDP, Outcome
 from chameleon_trainer.simulate.life import Life
 from chameleon_trainer.simulate.makers import download, exchange, fail, idle_session, ping, request, session, upload
 from chameleon_trainer.simulate.traits import DAY, HOUR, MINUTE
@@ -65,7 +65,8 @@ def check_connectivity(life: Life) -> None:
 def ping_around(life: Life) -> None:
     trait = life.trait
     times = life.every(trait.period(61, 30 * MINUTE) * life.slow)
-    for peer in trait.sample((life.place.gateway, trait.server(), life.servers(times, 8)), trait.randint(1, 2)):
+    peers: list[int | Ints] = [life.place.gateway, trait.server(), life.servers(times, 8)]
+    for peer in trait.sample(peers, trait.randint(1, 2)):
         ping(life, times, peer, loss=trait.choice((0, 0, 0.02, 1)))
 
 
@@ -79,6 +80,26 @@ def find_nearest_region(life: Life) -> None:
         ping(life, times, peers, loss=loss)
     else:
         exchange(life, times, peers, *trait.choice(((443, TCP), (3478, UDP), (trait.odd_port(), UDP))), loss=loss)
+
+
+def trace_route(life: Life) -> None:
+    """Datagrams to one server on a row of ports, and an ICMP error from each router on the way."""
+    trait = life.trait
+    starts = life.sometimes(trait.scale(6 * HOUR, 5 * DAY))
+    probes = trait.choice((1, 3))
+    times, _, turn = life.bursts(starts, probes * trait.randint(6, 20), trait.scale(0.005, 1), exact=True)
+    fail(life, times, trait.server(), 33434 + turn, UDP, sent=32, spread=0)
+    expired = {"proto": ICMP, "source_port": 11, "outcome": Outcome.SILENT, "sent": 68 * probes, "packets": probes}
+    life.into(times[turn % probes == 0] + 0.01, public(turn[turn % probes == 0], trait.key()), 0, **expired)
+
+
+def measure_speed(life: Life) -> None:
+    trait = life.trait
+    starts = life.every(trait.scale(6 * HOUR, 7 * DAY), 0.5)
+    times = life.bursts(starts, trait.randint(1, 8), 0.05, exact=True)[0]
+    peers, port = life.servers(times, 5), trait.choice((443, 443, 8080, 80))
+    download(life, times, peers, port, trait.scale(2e6, 1e8))
+    upload(life, times + 15, peers, port, trait.scale(1e6, 3e7))
 
 
 def upload_clips(life: Life) -> None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from chameleon_trainer.simulate.addresses import INTERNET6, SITE6, Floats, public, scramble
+from chameleon_trainer.simulate.addresses import INTERNET6, Floats, public, scramble
 from chameleon_trainer.simulate.flows import HTTP, NONE, QUIC, TCP, TLS, UDP, Outcome
-from chameleon_trainer.simulate.habits.basics import join_network
+from chameleon_trainer.simulate.habits.basics import global_address, join_network
 from chameleon_trainer.simulate.life import Life
 from chameleon_trainer.simulate.makers import download, exchange, upload
 from chameleon_trainer.simulate.traits import CLOUD_PORTS, DAY, HOUR, MINUTE
@@ -25,7 +25,7 @@ def browse(life: Life, sittings: Floats | None = None) -> None:
     unused = rng.random(len(times)) < 0.04
     life.add(
         times,
-        np.where(six, SITE6 | scramble(place.me, 6), place.me),
+        np.where(six, global_address(place.me), place.me),
         np.where(six, INTERNET6 | server, server),
         np.where(odd, np.take(CLOUD_PORTS, nature % len(CLOUD_PORTS)), np.where(plain, 80, 443)),
         proto=np.where(quic, UDP, TCP),
@@ -95,4 +95,4 @@ def work_remotely(life: Life) -> None:
         life.pick(life.place.neighbours[:2], len(times)) if port != 22 or trait.chance(0.4) else life.servers(times, 3)
     )
     sizes = {"sent": trait.scale(4e3, 2e5), "got": trait.scale(5e3, 2e6), "duration": trait.scale(2, 900)}
-    exchange(life, times, peers, port, spread=1.2, lookup=0.3, **sizes)
+    exchange(life, times, peers, port, TCP, spread=1.2, lookup=0.3, **sizes)
