@@ -52,7 +52,9 @@ def make_incident(number=0, *, at=CLOCK - 3600, behaviours=None, **changes):
 def make_device(address="192.168.1.23", *, mac=None, **changes):
     habits = [Habit(f"198.51.100.{n}", f"api{n}.vendor.example", "tcp", 443, 900 - n) for n in range(5)]
     activity = [10 + 5 * hour % 7 for hour in range(24)]
-    return replace(Device(mac or address, address, mac, None, CLOCK - 3 * 86400, CLOCK, 4500, habits, activity), **changes)
+    return replace(
+        Device(mac or address, address, mac, None, CLOCK - 3 * 86400, CLOCK, 4500, habits, activity), **changes
+    )
 
 
 def fill_state(state, incidents=(), devices=(), **status):

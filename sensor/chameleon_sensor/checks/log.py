@@ -22,7 +22,8 @@ def _refusal(path: Path) -> Finding:
         user = pwd.getpwuid(uid).pw_name
     except KeyError:
         user = str(uid)
-    closed = next((folder for folder in reversed(path.parents) if not os.access(folder, os.X_OK)), path)
+    folders = reversed(path.parents)
+    closed = next((folder for folder in folders if not os.access(folder, os.X_OK, effective_ids=True)), path)
     return Finding(
         "permission",
         False,

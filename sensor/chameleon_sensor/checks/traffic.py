@@ -17,6 +17,7 @@ ENOUGH_CONVERSATIONS = 8
 DAMAGED_SHARE = 0.1
 HALVED_SHARE = 0.5
 
+NTP = 123
 SOURCES = 32
 ROUTER_PEERS = 30  # a lone address with fewer peers than this is more likely a lone device
 SOURCE_SECONDS = 86400
@@ -86,7 +87,8 @@ class TrafficWatch:
             self._shapes.popitem(last=False)
 
     def _observe_sources(self, rows: Rows) -> None:
-        answered = np.flatnonzero((rows["resp_pkts"] > 0) & (rows["orig_hi"] == 0))
+        # Time servers are left out: a pool gives the smallest device hundreds of peers.
+        answered = np.flatnonzero((rows["resp_pkts"] > 0) & (rows["orig_hi"] == 0) & (rows["resp_p"] != NTP))
         peers = rows["resp_lo"][answered].astype(np.uint32)
         outside = np.logical_and.reduce([peers & mask != first for first, mask in NOT_INTERNET])
         peers, answered = peers[outside], answered[outside]
