@@ -136,7 +136,7 @@ def _fill(rows: Rows, flows: Floats, place: Place, rng: np.random.Generator) -> 
 
     sent = np.ceil(flows[SENT] * noise[0]) * (orig_spoke & ~(tcp & fails))
     got = np.ceil(flows[GOT] * noise[1]) * (resp_spoke & ~fails)
-    out, back = np.maximum(np.ceil(sent / stack.segment), flows[PACKETS]), np.ceil(got / 1400)
+    out, back = np.maximum(np.ceil(sent / np.where(tcp, stack.segment, 1472)), flows[PACKETS]), np.ceil(got / 1400)
     session = tcp & talks
     shake = np.where(outcome == Outcome.MIDSTREAM, 1, 3 + np.floor(dice[1] * 2.5) + 2 * (got > 2500))
     acks = 0.35 + 0.3 * dice[2]
@@ -152,7 +152,7 @@ def _fill(rows: Rows, flows: Floats, place: Place, rng: np.random.Generator) -> 
     trip = np.where(remote_orig | remote_resp, 0.004, 0.0002) * np.exp((peer & 255) / 60 + 0.4 * dice[3] ** 4)
     transfer = (sent + got) / stack.bytes_per_second * (0.6 + dice[1]) * talks
     duration = flows[DURATION] * noise[2] + transfer + trip * resp_spoke * np.where(session, shake, 1)
-    duration *= orig_pkts + resp_pkts > 1
+    duration = (duration + 1e-5 + 2e-4 * dice[2]) * (orig_pkts + resp_pkts > 1)
 
     six = 20 * (orig > LOW)
     header = np.where(tcp, stack.header, 28) + six

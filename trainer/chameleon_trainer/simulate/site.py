@@ -91,7 +91,7 @@ class Site:
 
     def _healthy(self, script: _Script) -> Source:
         rng, member, place = np.random.default_rng(script.seed), script.member, self._known_place(script)
-        start, length, wanted = script.born or self.start, HOUR, max(2000, 200_000 // len(self.scripts))
+        start, length, wanted = script.born or self.start, HOUR, min(max(2000, 200_000 // len(self.scripts)), 8000)
         while start < self.end:
             end = min(start + length, self.end)
             rows = self._habits(script, Window(start, end), rng)

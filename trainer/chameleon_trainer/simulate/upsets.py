@@ -81,7 +81,8 @@ def outage(life: Life, host: Host) -> Rows:
         )
         life.out(times, resolvers, 53, proto=UDP, service=DNS, sent=trait.randint(28, 70), loss=1, spread=0)
     if trait.chance(0.25):
-        ping(life, _retries(down), trait.choice((place.gateway, trait.server())), loss=trait.choice((0, 1, 1)))
+        peer = trait.choice((place.gateway, trait.server()))
+        ping(life, down.every(trait.period(61, 10 * MINUTE)), peer, loss=peer != place.gateway)
     if trait.chance(0.2):
         basics.join_network(life, down.every(trait.period(MINUTE, 20 * MINUTE)))
     if trait.chance(0.5):
