@@ -2,17 +2,21 @@
 
 import contextlib
 import zlib
-from typing import BinaryIO
+from typing import Protocol
 
 GZIP_MAGIC = b"\x1f\x8b"
 GZIP_WINDOW = 16 + zlib.MAX_WBITS
 INPUT_BYTES = 1 << 16
 
 
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes | None: ...
+
+
 class Source:
     """The gzip module will not do here: it cannot go on when a file has grown, and drops rows that precede damage."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: Readable) -> None:
         self.file = file
         self.consumed = 0  # bytes taken from the file
         self.compressed: bool | None = None  # unknown until two bytes are there
