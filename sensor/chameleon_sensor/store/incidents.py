@@ -46,6 +46,7 @@ PLACES = ", ".join("?" * len(Headline.__struct_fields__))
 class Query(Struct, frozen=True, kw_only=True):
     id: str | None = None  # the start of an id
     device: str | None = None  # an address, a MAC, or a name in any case
+    devices: tuple[str, ...] | None = None  # any of these addresses or MACs
     role: Role | None = None
     kind: Kind | None = None
     severity: Severity | None = None  # this or higher
@@ -58,6 +59,7 @@ EVERYTHING = Query()
 _CONDITIONS = {
     "id": "substr(id, 1, length(:id)) = lower(:id)",
     "device": "lower(:device) IN (device, mac, lower(name))",
+    "devices": "(device IN (SELECT value FROM json_each(:devices)) OR mac IN (SELECT value FROM json_each(:devices)))",
     "role": "role = :role",
     "kind": "kind = :kind",
     "severity": "instr(:severities, severity)",
@@ -70,21 +72,43 @@ def headline(incident: Incident) -> Headline:
     return msgspec.convert(incident, Headline, from_attributes=True)
 
 
+class View:
+    """The incidents at one moment, for any number of queries."""
+
+    def __init__(self, connection: sqlite3.Connection, changed: dict[str, Incident]) -> None:
+        self._connection = connection
+        self._changed = changed
+
+    def headlines(self, query: Query = EVERYTHING) -> list[Headline]:
+        return [Headline(*row) for row in _select(self._connection, COLUMNS, query)]
+
+    def count(self, query: Query = EVERYTHING) -> int:
+        return int(_select(self._connection, "count(*)", replace(query, limit=None)).fetchone()[0])
+
+    def lines(self, query: Query = EVERYTHING) -> Iterator[bytes]:
+        """Each incident's JSON, without a newline."""
+        for (key,) in _select(self._connection, "id", query).fetchall():
+            yield (
+                msgspec.json.encode(self._changed[key]) if key in self._changed else stored_line(self._connection, key)
+            )
+
+    def incidents(self, query: Query = EVERYTHING) -> list[Incident]:
+        return [msgspec.json.decode(line, type=Incident) for line in self.lines(query)]
+
+
 def read_headlines(state: Path, query: Query = EVERYTHING) -> list[Headline]:
-    with _current(state) as (connection, _):
-        return [Headline(*row) for row in _select(connection, COLUMNS, query)]
+    with current_incidents(state) as view:
+        return view.headlines(query)
 
 
 def count_incidents(state: Path, query: Query = EVERYTHING) -> int:
-    with _current(state) as (connection, _):
-        return int(_select(connection, "count(*)", replace(query, limit=None)).fetchone()[0])
+    with current_incidents(state) as view:
+        return view.count(query)
 
 
 def stream_lines(state: Path, query: Query = EVERYTHING) -> Iterator[bytes]:
-    """Each incident's JSON, without a newline."""
-    with _current(state) as (connection, changed):
-        for (key,) in _select(connection, "id", query).fetchall():
-            yield changed.get(key) or stored_line(connection, key)
+    with current_incidents(state) as view:
+        yield from view.lines(query)
 
 
 def read_lines(state: Path, query: Query = EVERYTHING) -> list[bytes]:
@@ -92,8 +116,8 @@ def read_lines(state: Path, query: Query = EVERYTHING) -> list[bytes]:
 
 
 def read_incidents(state: Path, query: Query = EVERYTHING) -> list[Incident]:
-    with STATE_DATABASE.explaining(state):
-        return [msgspec.json.decode(line, type=Incident) for line in stream_lines(state, query)]
+    with current_incidents(state) as view:
+        return view.incidents(query)
 
 
 def find_incident(state: Path, prefix: str) -> Incident:
@@ -106,8 +130,7 @@ def find_incident(state: Path, prefix: str) -> Incident:
 
 
 @contextmanager
-def _current(state: Path) -> Iterator[tuple[sqlite3.Connection, dict[str, bytes]]]:
-    """A connection with the view `current`, and the JSON of the incidents that differ there from what is stored."""
+def current_incidents(state: Path) -> Iterator[View]:
     # The daemon is asked first: whatever it stores after answering is then found in the file.
     unsaved = ask(state, "incidents", list[Incident]) or []
     closed = read_closed(state)
@@ -126,7 +149,7 @@ def _current(state: Path) -> Iterator[tuple[sqlite3.Connection, dict[str, bytes]
             f"CREATE TEMP VIEW current AS SELECT {COLUMNS} FROM changed "
             f"UNION ALL SELECT {COLUMNS} FROM incidents WHERE id NOT IN (SELECT id FROM changed)"
         )
-        yield connection, {key: msgspec.json.encode(one) for key, one in changed.items()}
+        yield View(connection, changed)
 
 
 def stored_revision(connection: sqlite3.Connection, key: str) -> int:
@@ -144,6 +167,7 @@ def stored_line(connection: sqlite3.Connection, key: str) -> bytes:
 def _select(connection: sqlite3.Connection, columns: str, query: Query) -> sqlite3.Cursor:
     values: dict[str, Any] = msgspec.structs.asdict(query)
     where = " AND ".join(test for field, test in _CONDITIONS.items() if values[field] is not None) or "TRUE"
+    values["devices"] = msgspec.json.encode(query.devices).decode()
     values["severities"] = " ".join(SEVERITIES[SEVERITIES.index(query.severity or "low") :])
     return connection.execute(
         f"SELECT {columns} FROM current WHERE {where} ORDER BY detected_at DESC, id LIMIT coalesce(:limit, -1)", values

@@ -42,6 +42,8 @@ def state(tmp_path):
         (Query(device="02:00:00:00:00:01"), [1]),
         (Query(device=STORED[3].device), [3]),
         (Query(device="' OR 1 --"), []),
+        (Query(devices=("02:00:00:00:00:01", STORED[3].device), status="open"), [3, 1]),
+        (Query(devices=()), []),
         (Query(severity="medium"), [3, 2]),
         (Query(severity="medium", status="open"), [3]),
         (Query(role="target", kind="flood"), [2]),
