@@ -58,8 +58,10 @@ class Host:
 
     @cached_property
     def clouds(self) -> tuple[tuple[int, int], ...]:
-        """The internet servers that it reaches by TCP, each with its port, most used first."""
-        return tuple(divmod(endpoint, 1 << 16) for endpoint in most_common(_endpoints(self.opened))[:8])
+        """The internet servers that answer it over TCP, each with its port, most used first."""
+        answered = _endpoints(select(self.opened, self.opened["resp_bytes"] > 0))
+        tried = _endpoints(self.opened)
+        return tuple(divmod(endpoint, 1 << 16) for endpoint in most_common(tried[np.isin(tried, answered)])[:8])
 
     @cached_property
     def place(self) -> Place:

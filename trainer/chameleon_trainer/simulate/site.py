@@ -91,7 +91,7 @@ class Site:
 
     def _healthy(self, script: _Script) -> Source:
         rng, member, place = np.random.default_rng(script.seed), script.member, self._known_place(script)
-        start, length, wanted = script.born or self.start, HOUR, min(max(2000, 200_000 // len(self.scripts)), 8000)
+        start, length, wanted = script.born or self.start, HOUR, min(max(3000, 200_000 // len(self.scripts)), 8000)
         while start < self.end:
             end = min(start + length, self.end)
             rows = self._habits(script, Window(start, end), rng)
@@ -219,5 +219,5 @@ def site(
 
 def busy_site(seed: int, devices: int = 300) -> Site:
     """A load for speed measurements: ten days of many devices, with scans and floods from the first days on."""
-    infected = ("fast-scan", "fast-scan", "worm-bot", "port-scan", "flood", "spoofed-flood-in")
-    return site(seed, devices, 10, infected=infected, attack_rows=1_500_000, onsets=(0.005, 0.3))
+    infected = ("fast-scan", "worm-bot", "udp-scan", "port-scan", "flood", "spoofed-flood-in") * 2
+    return site(seed, devices, 10, infected=infected, attack_rows=400_000, onsets=(0.005, 0.3))

@@ -42,6 +42,9 @@ def _release(waiting: list[tuple[Rows, Floats]], horizon: float) -> tuple[Rows |
         if count:
             ready.append(rows[:count])
             moments.append(times[:count])
-        if count < len(rows):  # a copy, or one long session would keep its whole lot in memory
-            left.append((join([rows[count:]]), times[count:].copy()) if count else (rows, times))
+        rest, whole = times[count:], times if times.base is None else times.base
+        if 2 * len(rest) > len(whole):
+            left.append((rows[count:], rest))
+        elif len(rest):  # a copy, or one long session would keep its whole lot in memory
+            left.append((join([rows[count:]]), rest.copy()))
     return join(ready).take(np.argsort(np.concatenate(moments), kind="stable")) if ready else None, left

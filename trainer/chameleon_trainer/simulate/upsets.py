@@ -33,10 +33,6 @@ def _outbound(host: Host) -> Flags:
     return is_at(host.rows, "orig", host.address) & is_public(ipv4(host.rows, "resp"))
 
 
-def _known_servers(life: Life, most: int) -> tuple[tuple[int, int], ...]:
-    return life.place.clouds[:most]
-
-
 def _retries(life: Life) -> Floats:
     """A fixed pause, or one that doubles up to a limit."""
     trait = life.trait
@@ -69,7 +65,7 @@ def outage(life: Life, host: Host) -> Rows:
     kept = select(rows, ~visited)
     kept = _cut_off(life, replace(host, rows=kept), (cut & _between(rows, life.since, length))[~visited], outcome)
     lookup = lookup_habit(trait) * (not dns_fails and place.resolver >> 8 == place.net >> 8)
-    for peer, port in _known_servers(life, trait.choice((0, 1, 1, 1, 1, 2, 4))):
+    for peer, port in life.place.clouds[: trait.choice((0, 1, 1, 1, 1, 2, 4))]:
         times = _retries(down)
         life.out(times, peer, port, outcome=outcome, lookup=lookup)
         if trait.chance(0.15):
@@ -97,7 +93,7 @@ def server_down(life: Life, host: Host) -> Rows:
         trait.scale(5 * MINUTE, 12 * HOUR),
         trait.choice((Outcome.SILENT, Outcome.SILENT, Outcome.REFUSED)),
     )
-    for peer, port in _known_servers(life, 1):
+    for peer, port in life.place.clouds[:1]:
         fail(life, _retries(life.stage(length=length)), peer, port, outcome=outcome, lookup=lookup_habit(trait))
         cut = _outbound(host) & (ipv4(rows, "resp") == peer) & _between(rows, life.since, length)
         return _cut_off(life, host, cut, outcome)
@@ -113,7 +109,7 @@ def moved_servers(life: Life, host: Host) -> Rows:
         moved = is_at(rows, other, host.address) & is_public(old) & (rows["ts"] >= life.since)
         moved &= scramble(old, key) < share * 2**32
         rows[f"{side}_lo"][moved] = IPV4_PREFIX | old[moved] & keep | public(old[moved], key) & ~keep
-    for peer, port in _known_servers(life, trait.chance(0.3)):
+    for peer, port in life.place.clouds[: trait.chance(0.3)]:
         fail(life, life.bursts(life.once(), trait.scale(1, 8), trait.scale(3, 60))[0], peer, port)
     return rows
 
@@ -198,7 +194,7 @@ def new_feature(life: Life, host: Host) -> Rows:
 def heavy_use(life: Life, host: Host) -> Rows:
     """A party, or a child at the buttons: many more calls to the usual servers. On a busy host, much browsing."""
     trait = life.trait
-    for peer, port in _known_servers(life, trait.randint(1, 3)):
+    for peer, port in life.place.clouds[: trait.randint(1, 3)]:
         times = life.bursts(life.once(), trait.scale(5, 80), trait.scale(1, 60))[0]
         exchange(life, times, peer, port, spread=trait.scale(0.05, 1))
     if host.kind in ("laptop", "phone", "tv"):

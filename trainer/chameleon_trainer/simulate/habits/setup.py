@@ -27,7 +27,7 @@ def boot(life: Life, starts: Floats) -> None:
         times = life.bursts(starts + 5, trait.scale(1, 12), trait.scale(0.05, 2))[0]
         port, proto = trait.choice(((5000, TCP), (49152, TCP), (5351, UDP), (1900, UDP), (80, TCP)))
         trait.choice((exchange, fail))(life, times, place.gateway, port, proto, lookup=0)
-    known = [(peer, port) for peer, port in place.clouds[:4]]
+    known = place.clouds[:4]
     for number in range(trait.count(1, 7)):
         begin = starts + trait.scale(2, 60)
         times, burst, _ = life.bursts(begin, trait.scale(1, 40 if trait.chance(0.2) else 5), trait.scale(0.2, 15))
