@@ -13,8 +13,9 @@ from chameleon_sensor.follow.logfile import LogFile, Mistaken, Rewritten, finger
 from chameleon_sensor.follow.position import Position
 from chameleon_sensor.follow.trail import Trail
 from chameleon_sensor.follow.waker import Waker
+from chameleon_sensor.present.text import printable
 from chameleon_sensor.read.block import Block
-from chameleon_sensor.read.report import Report, printable
+from chameleon_sensor.read.report import Report
 
 ROTATION_SECONDS = 3  # Zeek makes the new log only with its next row, so a short wait is worth no warning
 SEARCH_SECONDS = 10  # between searches of the archives, once there has been no log for as long

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.read.block import Block
 from chameleon_sensor.read.layout import COLUMNS, FIELD_OF, REQUIRED, Layout
@@ -25,6 +27,8 @@ def from_frame(frame: Any, report: Report | None = None) -> Block:
     frame = frame.loc[:, ~frame.columns.duplicated()][list(columns.values())].reset_index(drop=True)
     if "duration" in columns and frame["duration"].dtype.kind == "m":
         frame = frame.assign(duration=frame["duration"].dt.total_seconds())
+    if frame["ts"].dtype.kind == "M":  # made from floats, they can be a few nanoseconds short of their millisecond
+        frame = frame.assign(ts=frame["ts"].dt.as_unit("ns") + np.timedelta64(500, "ns"))
     if frame["ts"].dtype.kind in "iu" and frame["ts"].max() < MAX_SECONDS:
         frame = frame.astype({"ts": float})
 
@@ -33,7 +37,7 @@ def from_frame(frame: Any, report: Report | None = None) -> Block:
     blocks = []
     for start in range(0, len(frame), BLOCK_ROWS):
         part = frame.iloc[start : start + BLOCK_ROWS]
-        text = part.to_json(orient="records", lines=True, date_format="iso", date_unit="ns", default_handler=str)
+        text = part.to_json(orient="records", lines=True, date_format="iso", date_unit="us", default_handler=str)
         blocks.append(parser.feed(text.encode()))
         if problems:
             line, cause = problems[0].removeprefix(":").split(": ", 1)

@@ -27,8 +27,17 @@ STOCK = (
     *("resp_pkts", "resp_ip_bytes", "tunnel_parents"),
 )
 BRO_2 = tuple(name for name in STOCK if name != "local_resp")
-# What rows with no header are taken for, by their number of columns: Bro 2.0, Bro 2.1, Zeek, Zeek 7.1 and IoT-23.
-DEFAULTS = (BRO_2[:-1], BRO_2, STOCK, (*STOCK, "ip_proto"), (*STOCK, "label", "detailed-label"))
+EXTRAS = ("orig_l2_addr", "resp_l2_addr", "orig_name", "resp_name", "peer_name", "interim")  # from zeek-scripts/
+# What a row with no header is taken for, by its number of columns.
+DEFAULTS = (
+    BRO_2[:-1],
+    BRO_2,
+    STOCK,
+    (*STOCK, "ip_proto"),  # Zeek 7.1 and later
+    (*STOCK, "label", "detailed-label"),  # IoT-23
+    (*STOCK, "ip_proto", *EXTRAS[:2]),
+    (*STOCK, "ip_proto", *EXTRAS),
+)
 
 DIRECTIVE = re.compile(rb"#(separator|unset_field|empty_field|path|fields|close)(\W.*)", re.DOTALL)
 PLAIN_NAMES = re.compile(rb'(?:"?[A-Za-z_][\w.-]*"?)?([\t,;| ])[\w.\-\t,;| "]+')
@@ -59,6 +68,8 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
         """The layout once this line is read, or None if it is neither a header line nor a comment."""
         if not line.startswith(b"#"):
             return plain_header(line)
+        if b"\r" in line:  # many lines, which end in a bare carriage return: they must not pass for a comment
+            return None
         if not (match := DIRECTIVE.fullmatch(line)):
             return self
         directive, rest = match.groups()

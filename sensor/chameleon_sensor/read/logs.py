@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from chameleon_sensor.errors import UserError
+from chameleon_sensor.present.text import printable
 from chameleon_sensor.read.block import ROW, Block
 from chameleon_sensor.read.parser import Parser
-from chameleon_sensor.read.report import Report, printable
+from chameleon_sensor.read.report import Report
 from chameleon_sensor.read.source import Source
 from chameleon_sensor.read.survey import STDIN, read_text, survey, unreadable
 
@@ -28,7 +29,7 @@ def read_logs(paths: Iterable[str | Path], report: Report | None = None) -> Iter
     rows_before = report.rows
     complaints = []
     for log in logs:
-        parser.begin("standard input" if log.path == STDIN else str(log.path))
+        parser.begin("standard input" if log.path == STDIN else str(log.path), withhold=True)
         rows, rejected, passed_over = report.rows, report.rejected, report.passed_over
         try:
             yield from (block for block in read_file(log.path, parser) if len(block.rows))
@@ -73,17 +74,15 @@ def read_file(path: Path, parser: Parser) -> Iterator[Block]:
     fault = "is damaged" if source.damaged else "is cut off"
     if source.damaged and not parser.line:
         parser.report.rejected += 1
+        return
     parser.report.say(f"{parser.name} {fault} after line {parser.line}; its rows up to there are read")
 
 
 def why_no_rows(parser: Parser, rejected: int, passed_over: int) -> list[str]:
     """Nothing, if the file is only empty."""
     if rejected > passed_over:
-        cause = parser.report.last_problem or ""
-        cause = f" ({cause.replace(parser.name + ':', 'line ', 1)})" if cause.startswith(parser.name + ":") else ""
-        return [
-            f"{parser.name} has no readable conn.log row{cause}; give a conn.log as Zeek writes it, header and all."
-        ]
+        cause = f"line {parser.withheld[0].line}: {parser.withheld[0]}" if parser.withheld else "damaged gzip data"
+        return [f"{parser.name} has no readable conn.log row ({cause}); give a conn.log as Zeek writes it."]
     if passed_over or parser.other_log:
         path = parser.other_log.path if parser.other_log else ""
         kind = f"a {path[:40]}.log" if path else "another kind of log"

@@ -4,8 +4,8 @@ import numpy as np
 
 from chameleon_sensor.read.block import ROW, Block
 from chameleon_sensor.read.layout import Layout
-from chameleon_sensor.read.problems import MAX_LINE_BYTES, Fault
-from chameleon_sensor.read.report import Report
+from chameleon_sensor.read.problems import MAX_LINE_BYTES, Fault, Problem
+from chameleon_sensor.read.report import BURST, Report
 from chameleon_sensor.read.scanner import Scanner
 
 BLOCK_ROWS = 4096  # about what stays in cache through the later stages
@@ -22,11 +22,16 @@ class Parser:
         self.line = line  # the number of the last whole line
         self.pending = pending  # the start of the next; of one that is too long, just enough to tell
         self.other_log: Layout | None = None  # the last header that was not a conn.log's
+        self.withheld: list[Problem] | None = None  # see begin
         self.appetite = BLOCK_ROWS * TYPICAL_ROW_BYTES  # the bytes that should make a block of the right size
         self._scanner = Scanner(self.layout)
 
-    def begin(self, name: str) -> None:
-        """Turns to the next file. The last header applies until that gives its own."""
+    def begin(self, name: str, *, withhold: bool = False) -> None:
+        """Turns to the next file. The last header applies until that gives its own.
+
+        With `withhold`, bad lines are reported only once there is a good one: a wrong file needs one message, not many.
+        """
+        self.withheld = [] if withhold else None
         self.name, self.line, self.other_log = name, 0, None
         self._use(self.layout.end())
 
@@ -37,7 +42,8 @@ class Parser:
         data = self.pending + data
         scanner = self._scanner
         scanner.at = scanner.filled = scanner.rejected = scanner.passed_over = 0
-        scanner.line, scanner.wanted = self.line, self.report.room()
+        scanner.line = self.line
+        scanner.wanted = self.report.room() if self.withheld is None else BURST - len(self.withheld)
         scanner.converter.names = {}
         rows = np.empty(len(data) // (TYPICAL_ROW_BYTES * 3 // 4) + 1, ROW)
         while True:
@@ -55,14 +61,22 @@ class Parser:
         self.report.rows += scanner.filled
         self.report.rejected += scanner.rejected
         self.report.passed_over += scanner.passed_over
-        for problem in scanner.problems:
-            self.report.bad_line(f"{self.name}:{problem.line}: {problem}")
+        self._tell(scanner.problems, scanner.filled > 0)
         scanner.problems.clear()
         return Block(rows[: scanner.filled], scanner.converter.names)
 
     def finish(self) -> Block:
         """The last line of a finished file, if it has no newline."""
         return self.feed(b"\n" if self.pending else b"")
+
+    def _tell(self, problems: list[Problem], rows_came: bool) -> None:
+        if self.withheld is not None:
+            self.withheld += problems
+            if not rows_came:
+                return
+            problems, self.withheld = self.withheld[: self.report.room()], None
+        for problem in problems:
+            self.report.bad_line(f"{self.name}:{problem.line}: {problem}")
 
     def _read_header(self, line: bytes) -> None:
         layout = self.layout.after(line)

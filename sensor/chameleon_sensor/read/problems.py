@@ -46,7 +46,7 @@ class Problem(NamedTuple):
             case Fault.NO_HEADER:
                 return "there is no #fields header, and the line does not fit Zeek's default conn.log columns"
             case Fault.BAD_HEADER:
-                return "the line is neither a row nor a line of column names"
+                return "the line is neither a row nor a header, or its lines end in a bare carriage return"
         column = COLUMNS[self.cause]
         if not self.value:
             return f"{column} is missing"

@@ -5,13 +5,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from chameleon_sensor.present.text import printable
+
 BURST = 20  # bad lines reported at once
 SECONDS_APART = 60  # and after those
-
-
-def printable(text: object) -> str:
-    """File names and headers are other people's text, on its way to a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))
 
 
 @dataclass

@@ -34,8 +34,8 @@ def places_of(columns: tuple[str, ...]) -> list[int]:
     return [place.get(field, -1) for field in range(FIELDS)]
 
 
-FEWEST = cython.declare(cython.int, len(DEFAULTS[0]))
-DEFAULT_PLACES = cython.declare(Places[5], [{"of": places_of(columns)} for columns in DEFAULTS])
+DEFAULT_OF = {len(columns): columns for columns in DEFAULTS}
+DEFAULT_PLACES = cython.declare(Places[32], [{"of": places_of(DEFAULT_OF.get(count, ()))} for count in range(32)])
 
 
 @cython.cfunc
@@ -208,9 +208,9 @@ class Scanner:
         guessed: cython.bint = self.count != self.columns or self.columns == 0
         if guessed:
             outcome = COLUMN_COUNT if self.columns else NO_HEADER
-            if not (self.ended and FEWEST <= self.count < FEWEST + 5):
+            if not (self.ended and self.count < 32 and DEFAULT_PLACES[self.count].of[TS] >= 0):
                 return outcome
-            places = DEFAULT_PLACES[self.count - FEWEST].of
+            places = DEFAULT_PLACES[self.count].of
         for at in range(FIELDS):
             self.fields[at].size = 0
             if places[at] >= 0:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from chameleon_sensor.errors import UserError
+from chameleon_sensor.present.text import printable
 from chameleon_sensor.read.parser import Parser
-from chameleon_sensor.read.report import Report, printable
+from chameleon_sensor.read.report import Report
 from chameleon_sensor.read.source import Source
 
 STDIN = Path("-")
@@ -125,7 +126,7 @@ def logs_at(path: Path, report: Report) -> list[Log]:
         return logs_under(path, report)
     if stat.S_ISREG(status.st_mode):
         return [sample(path, status.st_size)[0]]
-    if stat.S_ISFIFO(status.st_mode) or path.samefile(os.devnull) or path == Path("/dev/stdin"):
+    if stat.S_ISFIFO(status.st_mode) or path.samefile(os.devnull):
         return [Log(math.inf, path, 0)]
     raise UserError(printable(f"{path} is a device or socket; give a conn.log, a folder of them, or - for a pipe."))
 
@@ -133,7 +134,7 @@ def logs_at(path: Path, report: Report) -> list[Log]:
 def survey(paths: Iterable[str | Path], report: Report) -> list[Log]:
     """The logs, each once, oldest first; then pipes, as given."""
     logs: dict[Path, Log] = {}
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str) else paths):
         try:
             for log in logs_at(path, report):
                 logs.setdefault(log.path.resolve(), log)

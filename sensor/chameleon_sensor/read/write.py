@@ -9,11 +9,10 @@ from typing import BinaryIO
 import numpy as np
 
 from chameleon_sensor.read.block import Block
-from chameleon_sensor.read.layout import STOCK
+from chameleon_sensor.read.layout import EXTRAS, STOCK
 from chameleon_sensor.read.parser import BLOCK_ROWS
 from chameleon_sensor.read.render import render
 
-EXTRAS = ("orig_l2_addr", "resp_l2_addr", "orig_name", "resp_name", "peer_name", "interim")
 TYPES = {
     "ts": "time",
     "proto": "enum",

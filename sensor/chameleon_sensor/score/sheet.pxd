@@ -1,0 +1,2 @@
+ctypedef const unsigned char[:] EndView
+ctypedef const float[:] ScoreView
