@@ -15,6 +15,7 @@ STARTER = Path(__file__).parent / "starter"
 MAX_FILE_BYTES = 16 << 20
 
 Positive = Annotated[float, Meta(gt=0)]
+Version = Annotated[str, Meta(pattern=r"\A\w[\w.+-]{0,63}\Z")]
 
 
 class Model(Struct, frozen=True):
@@ -25,6 +26,14 @@ class Model(Struct, frozen=True):
     features: Annotated[list[str], Meta(min_length=1)]
 
 
+class Screen(Struct, frozen=True):
+    """A few trees that imitate the classifier. Its score stands, unless it lies between the two bounds."""
+
+    model: Model
+    low: float
+    high: float
+
+
 class Thresholds(Struct, frozen=True):
     malicious: Annotated[float, Meta(gt=0, lt=1)]  # a connection above this is evidence
     anomaly: Positive  # and so is one above this, on a device that is seldom unusual
@@ -33,9 +42,10 @@ class Thresholds(Struct, frozen=True):
 
 class Manifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
-    version: Annotated[str, Meta(pattern=r"\A\w[\w.+-]{0,63}\Z")]
+    version: Version
     classifier: Model
     autoencoder: Model
+    screen: Screen | None = None
     thresholds: Thresholds
     usual: dict[str, float]  # each feature's median on benign traffic, to explain verdicts by
     trained_on: dict[str, Any] = {}
@@ -43,7 +53,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
     @property
     def models(self) -> tuple[Model, ...]:
-        return self.classifier, self.autoencoder
+        return self.classifier, self.autoencoder, *([self.screen.model] if self.screen else [])
 
 
 class _Format(Struct):

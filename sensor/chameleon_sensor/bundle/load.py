@@ -1,0 +1,41 @@
+"""A bundle, checked and ready to score."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from chameleon_sensor.bundle.manifest import Manifest, Model, read_manifest, read_model
+from chameleon_sensor.errors import UserError
+from chameleon_sensor.features.catalogue import NAMES
+from chameleon_sensor.score.graph import Floats, Graph
+
+
+@dataclass(frozen=True)
+class Bundle:
+    manifest: Manifest
+    classifier: Graph  # how like known attacks, from 0 to 1
+    autoencoder: Graph  # how unusual
+    screen: Graph | None
+
+    def malicious(self, features: Floats) -> Floats:
+        """The classifier's scores, with the clear rows settled by the screen."""
+        bounds = self.manifest.screen
+        if not self.screen or not bounds:
+            return self.classifier(features)
+        scores = self.screen(features)
+        unclear = np.flatnonzero((scores > bounds.low) & (scores < bounds.high))
+        scores[unclear] = self.classifier(features.take(unclear, axis=0))
+        return scores
+
+
+def _graph(folder: Path, model: Model) -> Graph:
+    if unknown := [name for name in model.features if name not in NAMES]:
+        raise UserError(f"{folder} needs the feature {unknown[0]!r}, which this sensor lacks; upgrade the sensor")
+    return Graph(read_model(folder, model), [NAMES.index(name) for name in model.features], str(folder / model.file))
+
+
+def load_bundle(folder: Path) -> Bundle:
+    manifest = read_manifest(folder)
+    screen = _graph(folder, manifest.screen.model) if manifest.screen else None
+    return Bundle(manifest, _graph(folder, manifest.classifier), _graph(folder, manifest.autoencoder), screen)

@@ -1,0 +1,147 @@
+# One device's history. Counts fade by e over their window, so none depends on how long the sensor has run.
+from libc.math cimport expf
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+
+from chameleon_sensor.history.note cimport DOMAIN_BYTES
+
+cdef enum:
+    MINUTE = 60
+    QUARTER = 900
+    HOURS = 21600
+    DAYS = 259200
+
+cdef enum:  # each device's quota, in sets of WAYS slots
+    WAYS = 8
+    ENDPOINTS = 160
+    PEERS = 128
+    PORTS = 48
+    OPEN = 16
+    HABITS = 6
+
+cdef struct Counts:
+    float minute
+    float quarter
+    float hours
+    float days
+
+cdef struct Slot:  # the start of every entry in a device's tables
+    uint32_t stamp
+    uint32_t key
+    uint32_t owner  # the device's serial; an entry with another one is free
+    uint32_t first  # for how long the device had been known when this first appeared
+    float count  # over days
+    float answers  # over days; 0 only if there has never been one
+
+cdef struct Endpoint:  # a peer, protocol and port
+    Slot slot
+    float minute
+    float quarter
+    float sent  # over a quarter of an hour
+    float failures  # since the last answer
+    float gap  # between attempts, smoothed
+    float jitter
+    float size
+    float size_change
+    uint32_t started  # the last attempt, in milliseconds that wrap
+    uint16_t source_port
+
+cdef struct Peer:
+    Slot slot
+    uint32_t alias  # for an address, the key of the name that it was last found by
+    float minute
+    float new_ports  # over a quarter of an hour
+
+cdef struct Port:
+    Slot slot
+    Counts rows
+    Counts peers  # new endpoints
+    Counts dead  # new endpoints that did not answer
+    float size  # the usual bytes sent in an answered connection, as a power of two
+
+cdef struct Open:  # a connection that interim rows have counted
+    Slot slot
+    float sent
+
+cdef struct Habit:
+    uint64_t high
+    uint64_t low
+    uint32_t key
+    float count
+    uint16_t port
+    uint8_t proto
+    char name[DOMAIN_BYTES]
+
+cdef struct Past:
+    uint32_t stamp
+    uint32_t serial
+    uint32_t known  # seconds
+    uint32_t last_answer  # from the internet, in `known` seconds
+    uint64_t connections
+    Counts rows  # those that it opened
+    Counts failures
+    Counts dead
+    Counts friends  # new endpoints that answered
+    Counts ports  # new ones
+    Counts sent
+    Counts pressure  # inbound connections of the sort that floods are made of
+    Counts inbound
+    float lookups  # over a minute
+    float outage  # smoothed: how often internet endpoints that used to answer now fail
+    uint64_t last_caller
+    uint32_t calls_to_port  # in a run
+    uint16_t last_called_port
+    uint8_t has_open
+    uint32_t hour
+    uint32_t activity[24]
+    Habit habits[HABITS]
+
+cdef struct Tables:
+    Past* pasts
+    Endpoint* endpoints
+    Peer* peers
+    Port* ports
+    Open* opens
+
+cdef struct View:  # the entries that one row has just updated
+    Past* past
+    Endpoint* endpoint
+    Peer* peer
+    Port* port
+    bint failed
+    bint retry
+    float size_surprise
+
+
+cdef inline Counts fading(uint32_t seconds) noexcept:
+    cdef float passed = -<float>seconds
+    return Counts(
+        expf(passed / MINUTE) if seconds < 30 * MINUTE else 0,
+        expf(passed / QUARTER) if seconds < 30 * QUARTER else 0,
+        expf(passed / HOURS) if seconds < 30 * HOURS else 0,
+        expf(passed / DAYS) if seconds < 30 * DAYS else 0,
+    )
+
+
+cdef inline float faded(float count, float left) noexcept:
+    count *= left
+    return count if count > 1e-6 else 0  # denormal numbers are slow
+
+
+cdef inline void fade(Counts* counts, Counts* left) noexcept:
+    counts.minute = faded(counts.minute, left.minute)
+    counts.quarter = faded(counts.quarter, left.quarter)
+    counts.hours = faded(counts.hours, left.hours)
+    counts.days = faded(counts.days, left.days)
+
+
+cdef inline void add(Counts* counts, float amount) noexcept:
+    counts.minute += amount
+    counts.quarter += amount
+    counts.hours += amount
+    counts.days += amount
+
+
+cdef inline float usual_per_hour(Counts* counts, uint32_t known) noexcept:
+    """The rate over days, leaving out the last quarter of an hour so that a burst is not its own baseline."""
+    cdef float span = <float>known * DAYS / (<float>known + DAYS)
+    return 3600 * max(counts.days - counts.quarter, 0) / max(span - QUARTER, QUARTER)

@@ -1,0 +1,1 @@
+"""Replays cases through a model, and reports what its owner would have felt."""

@@ -1,0 +1,92 @@
+"""Chooses the trees' shape and their features, on groups that the candidates were not trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from sklearn.metrics import precision_recall_curve
+
+from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Shape, Trees, grow
+from chameleon_trainer.recipe.lessons import Lessons
+from chameleon_trainer.recipe.progress import tell, watched
+from chameleon_trainer.search.optimiser import Outcome
+from chameleon_trainer.search.space import Range
+from chameleon_trainer.search.swarm import Swarm
+from chameleon_trainer.selection.importance import above_mean
+from chameleon_trainer.selection.pareto import select_subsets
+
+Method = Literal["pso", "nsga2", "all"]
+
+# The largest of these costs about 8 us a row, and behind the screen only a few rows in a hundred reach it.
+AFFORDABLE = {"trees": Range(60, 240, step=20), "depth": Range(4, 7, step=1), "rate": Range(0.1, 0.3, step=0.05)}
+PARTICLES = 4
+TIE = 0.002  # of F1; within it, the cheaper model or the shorter list wins
+LADDER_STEP = 5  # features
+
+
+@dataclass(frozen=True)
+class Choice:
+    shape: Shape
+    columns: tuple[int, ...]
+    above_mean: int  # how many of the columns the method itself chose
+    f1: float  # on left-out groups, with these columns
+    f1_all: float  # and with all
+
+
+def best_f1(lessons: Lessons, scores: Floats) -> float:
+    """Weighted F1 at the threshold that suits the scores best."""
+    precision, recall, _ = precision_recall_curve(lessons.malicious, scores, sample_weight=lessons.weights)
+    return float(np.max(2 * precision * recall / np.maximum(precision + recall, 1e-12)))
+
+
+def importance(trees: Trees) -> list[float]:
+    """Each column's total gain. The mean gain would flatter a column that one split used."""
+    gains = trees.booster.get_score(importance_type="total_gain")
+    return [float(np.sum(gains.get(f"f{place}", 0))) for place in range(len(trees.columns))]
+
+
+class _Trials:
+    def __init__(self, training: Lessons, left_out: Lessons, seed: int) -> None:
+        self.training, self.left_out, self.seed = training, left_out, seed
+        self.tried: dict[tuple[Shape, tuple[int, ...]], tuple[float, Trees]] = {}
+
+    def __call__(self, shape: Shape, columns: Sequence[int] = EVERY_COLUMN) -> tuple[float, Trees]:
+        key, training = (shape, tuple(sorted(columns))), self.training
+        if key not in self.tried:
+            trees = grow(training.features, training.malicious, training.weights, *key, seed=self.seed)
+            self.tried[key] = best_f1(self.left_out, trees(self.left_out.features)), trees
+        return self.tried[key]
+
+
+def _search(trials: _Trials, seed: int, budget: int) -> Shape:
+    swarm = Swarm(AFFORDABLE, seed=seed, budget=budget, particles=min(PARTICLES, budget), tolerance=TIE)
+    for points in watched(iter(swarm.ask, []), "Searching with the swarm", "rounds"):
+        shapes = [Shape(**point) for point in points]
+        swarm.tell([Outcome(fitness=trials(shape)[0], cost=shape.cost) for shape in shapes])
+    return Shape(**swarm.best.point)
+
+
+def _front_pick(lessons: Lessons, seed: int, budget: int) -> list[int]:
+    tell("Searching with NSGA-II")
+    balance = lessons.weights[~lessons.malicious].sum() / lessons.weights[lessons.malicious].sum()
+    weights = lessons.weights * np.where(lessons.malicious, balance, 1)
+    front = select_subsets(np.log1p(lessons.features), lessons.malicious, weights, lessons.scene, seed, 50 * budget)
+    return list(front.pick.columns)
+
+
+def choose(training: Lessons, left_out: Lessons, method: Method, seed: int, budget: int) -> Choice:
+    """The method's features, and as many of the next most important as it takes to match all of them."""
+    trials = _Trials(training, left_out, seed)
+    shape = _search(trials, seed, budget)
+    f1_all, trees = trials(shape)
+    gains = importance(trees)
+    if method == "all":
+        return Choice(shape, EVERY_COLUMN, len(EVERY_COLUMN), f1_all, f1_all)
+    first = above_mean(gains) if method == "pso" else _front_pick(training, seed, budget)
+    ranked = list(dict.fromkeys([*first, *np.argsort(gains, kind="stable")[::-1].tolist()]))
+    for size in watched([*range(len(first), len(ranked), LADDER_STEP), len(ranked)], "Selecting features", "lists"):
+        f1, _ = trials(shape, ranked[:size])
+        if f1 >= f1_all - TIE:
+            break
+    return Choice(shape, tuple(ranked[:size]), len(first), f1, f1_all)

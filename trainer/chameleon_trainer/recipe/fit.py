@@ -1,0 +1,114 @@
+"""From material to models: selection, the trees, the autoencoder, thresholds and the screen."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from chameleon_sensor.features.catalogue import NAMES
+from chameleon_sensor.pipeline import Scores
+from chameleon_trainer.data.folds import FOLDS
+from chameleon_trainer.models.autoencoder import Autoencoder, Design, train_autoencoder
+from chameleon_trainer.models.lineage import Ancestor, margins
+from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Shape, Trees, grow
+from chameleon_trainer.recipe.calibrate import Calibration, Rehearsal, calibrate
+from chameleon_trainer.recipe.choose import Choice, Method, choose, importance
+from chameleon_trainer.recipe.lessons import Lessons, Material
+from chameleon_trainer.recipe.progress import tell
+from chameleon_trainer.recipe.scene import Flags
+from chameleon_trainer.recipe.screen import Sifter, imitate
+
+AUTOENCODER = Design(widths=(32, 6, 32), epochs=12, batch=512, scaling="standard")
+AUTOENCODER_ROWS = 120_000
+CORRECTION = Shape(trees=40, depth=5, rate=0.3, sampled=0.7, monotone=False)
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int = 0
+    method: Method = "pso"
+    budget: int = 12  # candidates that the swarm may try
+    search_rows: int = 250_000  # that each is trained on
+    ancestor: Ancestor | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    choice: Choice | None  # None if the shape and the features are an ancestor's
+    trees: Trees
+    autoencoder: Autoencoder
+    unusual_columns: tuple[int, ...]
+    sifter: Sifter
+    calibration: Calibration
+    usual: dict[str, float]
+    lessons: Lessons
+
+
+def _benign_rows(lessons: Lessons, rng: np.random.Generator) -> Floats:
+    """A sample in the proportions of the logs."""
+    benign = np.flatnonzero(~lessons.malicious)
+    odds = lessons.weights[benign].astype(float)
+    return lessons.features[rng.choice(benign, min(AUTOENCODER_ROWS, 2 * len(benign)), p=odds / odds.sum())]
+
+
+def _grow(lessons: Lessons, shape: Shape, columns: tuple[int, ...], plan: Plan) -> Trees:
+    margin = margins(plan.ancestor, lessons.features)
+    return grow(lessons.features, lessons.malicious, lessons.weights, shape, columns, seed=plan.seed, margin=margin)
+
+
+def _corrective_columns(lessons: Lessons, plan: Plan, ancestor: Ancestor) -> tuple[int, ...]:
+    """The ancestor's, and any others of above-mean importance to a correction."""
+    gains = np.array(importance(_grow(lessons, CORRECTION, EVERY_COLUMN, plan)))
+    return tuple(dict.fromkeys([*ancestor.columns, *np.flatnonzero(gains > gains.mean()).tolist()]))
+
+
+def rehearse(
+    material: Material, among: Flags, malicious: Callable[[Floats], Floats], anomaly: Callable[[Floats], Floats]
+) -> list[Rehearsal]:
+    scenes = [material.scenes[number] for number in np.flatnonzero(among)]
+    features = np.concatenate([scene.extracted.features for scene in scenes])
+    cuts = np.cumsum([len(scene.rank) for scene in scenes])[:-1]
+    parts = zip(scenes, np.split(malicious(features), cuts), np.split(anomaly(features), cuts), strict=True)
+    return [Rehearsal(scene, Scores(scene.extracted, *scores)) for scene, *scores in parts]
+
+
+def fit(material: Material, among: Flags, folds: Mapping[str, int], plan: Plan) -> Fitted:
+    """Run the whole recipe on some of the scenes. Nothing of the others has any say."""
+    rng, lessons, ancestor = np.random.default_rng(plan.seed), material.of(among), plan.ancestor
+    splits = [material.split(among, folds, fold) for fold in range(FOLDS)]
+    if ancestor:
+        choice, shape, columns = None, CORRECTION, _corrective_columns(lessons, plan, ancestor)
+    else:
+        training, left_out = (material.of(scenes) for scenes in splits[0])
+        choice = choose(training.sample(plan.search_rows, rng), left_out, plan.method, plan.seed, plan.budget)
+        shape, columns = choice.shape, choice.columns
+
+    tell(f"Growing {shape.trees} trees of depth {shape.depth} on {len(columns)} features, and again for each fold")
+    with ThreadPoolExecutor(2) as pool:
+        parts = [among, *(training for training, _ in splits)]
+        trees, *judges = pool.map(lambda scenes: _grow(material.of(scenes), shape, columns, plan), parts)
+
+    tell("Training the autoencoder")
+    benign = _benign_rows(lessons, rng)
+    autoencoder = train_autoencoder(benign.take(columns, axis=1), AUTOENCODER, plan.seed)
+
+    def malicious(model: Trees, features: Floats) -> Floats:
+        return model(features, margins(ancestor, features))
+
+    def anomaly(features: Floats) -> Floats:
+        return autoencoder.score(features.take(columns, axis=1))
+
+    tell("Setting thresholds on left-out groups")
+    rehearsals = [
+        rehearsal
+        for judge, (_, left_out) in zip(judges, splits, strict=True)
+        for rehearsal in rehearse(material, left_out, partial(malicious, judge), anomaly)
+    ]
+    calibration = calibrate(rehearsals, ancestor.manifest.thresholds if ancestor else None)
+    recorded = np.array([scene.attack == "recorded" for scene in material.scenes])[lessons.scene]
+    scores = malicious(trees, lessons.features)
+    sifter = imitate(lessons, scores, recorded, columns, calibration.thresholds.malicious, plan.seed)
+    usual = {name: float(f"{value:.4g}") for name, value in zip(NAMES, np.median(benign, axis=0), strict=True)}
+    return Fitted(choice, trees, autoencoder, columns, sifter, calibration, usual, lessons)

@@ -1,0 +1,97 @@
+"""Writes fitted models as a bundle, if their ONNX graphs score as they do."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from chameleon_sensor.bundle.load import load_bundle
+from chameleon_sensor.bundle.manifest import MANIFEST, Manifest, Model, Screen
+from chameleon_sensor.errors import UserError
+from chameleon_sensor.features.catalogue import NAMES
+from chameleon_sensor.files import staged
+from chameleon_trainer.models.export import check_parity, export_autoencoder, export_booster
+from chameleon_trainer.models.lineage import INHERITED, Ancestor, margins
+from chameleon_trainer.recipe.fit import Fitted
+
+PARITY_ROWS = 50_000
+_FILES = {MANIFEST, "classifier.onnx", "autoencoder.onnx", "screen.onnx"}
+
+
+def check_place(out: Path) -> None:
+    """Refuse, before any work is done, a place where a bundle would destroy something else."""
+    if out.exists() and not (out.is_dir() and {path.name for path in out.iterdir()} <= _FILES):
+        raise UserError(f"{out} exists and holds more than a bundle; give a new folder as --out")
+    out.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _graphs(fitted: Fitted, ancestor: Ancestor | None) -> dict[str, tuple[bytes, Sequence[int]]]:
+    features = fitted.lessons.features[:: 1 + len(fitted.lessons.features) // PARITY_ROWS]
+    trees, screen, unusual = fitted.trees, fitted.sifter.trees, fitted.unusual_columns
+    classifier = ancestor.joined(export_booster(trees.booster)) if ancestor else export_booster(trees.booster)
+    originals = {
+        "classifier": (classifier, trees.columns, trees(features, margins(ancestor, features))),
+        "autoencoder": (
+            export_autoencoder(fitted.autoencoder),
+            unusual,
+            fitted.autoencoder.score(features[:, unusual]),
+        ),
+        "screen": (export_booster(screen.booster), screen.columns, screen(features)),
+    }
+    for name, (content, columns, expected) in originals.items():
+        check_parity(content, np.take(features, columns, axis=1), expected, name)
+    return {name: (content, columns) for name, (content, columns, _) in originals.items()}
+
+
+def _scores(fitted: Fitted) -> dict[str, Any]:
+    rehearsed = {key: value for key, value in asdict(fitted.calibration).items() if key != "thresholds"}
+    scores: dict[str, Any] = {"calibration_mostly_simulated": rehearsed}
+    if choice := fitted.choice:
+        scores["selection"] = asdict(choice.shape) | {
+            "chosen_by_method": choice.above_mean,
+            "left_out_f1": round(choice.f1, 4),
+            "left_out_f1_all_features": round(choice.f1_all, 4),
+        }
+    return scores
+
+
+def pack(
+    fitted: Fitted,
+    out: Path,
+    trained_on: dict[str, Any],
+    *,
+    ancestor: Ancestor | None = None,
+    version: str | None = None,
+) -> Manifest:
+    """Without a `version`, the bundle is named after its content, so the same seed gives the same bundle."""
+    check_place(out)
+    graphs = _graphs(fitted, ancestor)
+    models = {
+        name: Model(f"{name}.onnx", hashlib.sha256(content).hexdigest(), [NAMES[column] for column in columns])
+        for name, (content, columns) in graphs.items()
+    }
+    thresholds = fitted.calibration.thresholds
+    manifest = Manifest(
+        version=version or "local-" + hashlib.sha256(msgspec.json.encode((models, thresholds))).hexdigest()[:8],
+        classifier=models["classifier"],
+        autoencoder=models["autoencoder"],
+        screen=Screen(models["screen"], fitted.sifter.low, fitted.sifter.high),
+        thresholds=thresholds,
+        usual=fitted.usual,
+        trained_on=trained_on | ({INHERITED: ancestor.trees, "parent": ancestor.manifest.version} if ancestor else {}),
+        scores=_scores(fitted),
+    )
+    with staged(out.resolve()) as draft:
+        draft.mkdir()
+        for name, (content, _) in graphs.items():
+            (draft / models[name].file).write_bytes(content)
+        (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        load_bundle(draft)
+        if out.exists():
+            shutil.rmtree(out.resolve())
+    return manifest

@@ -1,0 +1,80 @@
+"""A log whose features have been computed, cut down to the rows that training and calibration need."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chameleon_sensor.features.extract import Extracted, Extractor
+from chameleon_sensor.read.block import Label, Rows
+
+Flags = NDArray[np.bool_]
+
+FIRST_ATTACK_ROWS = 80  # an attack should be caught within these
+LATER_ATTACK_ROWS = 20
+BYSTANDING_ROWS = 40  # benign rows that are kept from around an attack
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    name: str
+    groups: frozenset[str]  # of the captures that it was made from; empty if it is all simulated
+    extracted: Extracted
+    positive: Flags  # malicious, and opened by a local device
+    negative: Flags
+    rank: NDArray[np.intp]  # how many positives came before each row
+    device_days: float  # for a harmless scene
+    attack: str = ""  # the attack's kind, or "recorded"; empty for a harmless scene
+    weight: float = 1.0  # of its attack, against others
+
+    def take(self, chosen: NDArray[np.intp]) -> "Scene":
+        parts = {name: getattr(self, name)[chosen] for name in ("positive", "negative", "rank")}
+        return replace(self, extracted=self.extracted.take(chosen), **parts)
+
+
+def _device_days(extracted: Extracted) -> float:
+    """The sum over devices of the hours in which each opened a connection, in days."""
+    rows = extracted.rows
+    device_hours = rows["orig_lo"] * np.uint64(0x9E3779B97F4A7C15) + (rows["ts"] // 3600).astype(np.uint64)
+    return len(np.unique(device_hours[extracted.outbound])) / 24
+
+
+def _labels(extracted: Extracted) -> tuple[Flags, Flags]:
+    labels = extracted.rows["label"]
+    positive = (labels == Label.MALICIOUS) & extracted.outbound
+    return positive, (labels != Label.NONE) & extracted.local & ~positive  # being attacked is not attacking
+
+
+def harmless(name: str, groups: frozenset[str], rows: Rows, networks: tuple[str, ...] = (), since: float = 0) -> Scene:
+    """Keeps every row that starts at or after `since`."""
+    extracted = Extractor(networks).extract(rows)
+    if since:
+        extracted = extracted.take(np.flatnonzero(rows["ts"] >= since))
+    _, negative = _labels(extracted)
+    nothing = np.zeros(len(negative), np.intp)
+    return Scene(name, groups, extracted, nothing.astype(bool), negative, nothing, _device_days(extracted))
+
+
+def attacked(
+    name: str,
+    groups: frozenset[str],
+    rows: Rows,
+    networks: tuple[str, ...],
+    rng: np.random.Generator,
+    *,
+    attack: str,
+    weight: float = 1.0,
+    bystanding: int = BYSTANDING_ROWS,
+) -> Scene:
+    """Keeps the attack's first rows, a sample of its later ones, and a sample of the benign ones during it."""
+    extracted = Extractor(networks).extract(rows)
+    positive, negative = _labels(extracted)
+    rank = np.cumsum(positive) - positive
+
+    def sample(among: Flags, most: int) -> NDArray[np.intp]:
+        return rng.permutation(np.flatnonzero(among))[:most]
+
+    first = np.flatnonzero(positive)[:FIRST_ATTACK_ROWS]
+    later = sample(positive & (rank >= FIRST_ATTACK_ROWS), LATER_ATTACK_ROWS)
+    kept = np.sort(np.concatenate([first, later, sample(negative & (rank > 0), bystanding)]))
+    return Scene(name, groups, extracted, positive, negative, rank, 0, attack, weight).take(kept)

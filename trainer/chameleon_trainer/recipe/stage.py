@@ -1,0 +1,132 @@
+"""Everything that a model learns from: the captures, attacks grafted into them, and the simulator's devices.
+
+An attack with no past would teach "a young device is an infected one", so attacks are written into benign logs
+before any feature is computed.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from chameleon_sensor.read.block import Rows
+from chameleon_trainer.data.captures import HARMLESS, Capture
+from chameleon_trainer.data.hosts import attackers, clean_hosts
+from chameleon_trainer.recipe.scene import Scene, attacked, harmless
+from chameleon_trainer.simulate.attacks import attack
+from chameleon_trainer.simulate.devices import device, setups
+from chameleon_trainer.simulate.graft import disguise, graft
+from chameleon_trainer.simulate.host import Host
+from chameleon_trainer.simulate.upsets import upset
+
+Rng = np.random.Generator
+Groups = frozenset[str]
+SIMULATED: Groups = frozenset()
+TRAINING_STREAM = 0  # of random numbers; judging draws from another, so no seed can make the two meet
+
+# At full effort:
+DEVICES = 1400
+SETUPS = 400
+ATTACKS_PER_DEVICE = 3
+RECORDED_HOST_SCENES = 500  # upsets, and twice as many attacks
+GRAFTS = 600
+RECORDED_SHARE = 0.15  # of the weight of simulated attacks
+HOST_ROWS = 2500
+ATTACK_ROWS = 1500
+FROM_THE_START = 0.15  # the share of attacks that are under way when the log begins
+
+
+def _onset(rng: Rng, host: Host) -> float:
+    """By a row's place and not by the time, since a log may have gaps of months."""
+    return float(host.rows["ts"][int(len(host.rows) * rng.uniform(0.05, 0.9))])
+
+
+def _early(rng: Rng, host: Host) -> float:
+    return host.start + rng.choice((0, 1)) * rng.uniform(0, 600)
+
+
+def _window(rng: Rng, host: Host) -> Host:
+    """A part of a long log, as if the sensor had arrived then."""
+    length = 2 * HOST_ROWS
+    start = rng.integers(max(len(host.rows) - length, 0) + 1)
+    return host if len(host.rows) <= length else replace(host, rows=host.rows[start : start + length])
+
+
+def _simulated_attack(rng: Rng, host: Host, groups: Groups) -> Scene:
+    early = rng.random() < FROM_THE_START
+    made = attack(rng, host, _early(rng, host) if early else _onset(rng, host), max_rows=ATTACK_ROWS, overt=early)
+    name = f"{made.family} {'from the start ' * early}on {host.kind}"
+    return attacked(name, groups, made.rows, (host.address,), rng, attack=made.kind)
+
+
+def _simulated_host(rng: Rng) -> Host:
+    span = float(np.exp(rng.uniform(np.log(2 * 3600), np.log(10 * 86400))))
+    return device(rng, span=span, max_rows=HOST_ROWS * (8 if rng.random() < 0.06 else 1))
+
+
+def simulated_scenes(seed: int, effort: float = 1.0) -> Iterator[Scene]:
+    for number in range(round(DEVICES * effort)):
+        rng = np.random.default_rng([TRAINING_STREAM, seed, 0, number])
+        host = _simulated_host(rng)
+        for _ in range(ATTACKS_PER_DEVICE):
+            yield _simulated_attack(rng, _window(rng, host), SIMULATED)
+        for _ in range(rng.integers(4)):
+            host = upset(rng, host, _onset(rng, host))
+        yield harmless(host.kind, SIMULATED, host.rows, (host.address,))
+    for number in range(round(SETUPS * effort)):
+        host = setups(np.random.default_rng([TRAINING_STREAM, seed, 1, number]), max_rows=HOST_ROWS // 3)
+        yield harmless(f"set-up of {host.kind}", SIMULATED, host.rows)
+
+
+def _shortened(attacker: Host) -> Host:
+    return replace(attacker, rows=attacker.rows[:ATTACK_ROWS])
+
+
+def _grafted(rng: Rng, host: Host, attacker: Host) -> Rows:
+    onset = _onset(rng, host)
+    port = host.usual_port(onset) if rng.random() < 0.35 else None
+    hidden = disguise(attacker, port) if port else attacker
+    return graft(host, hidden if len(hidden.rows) else attacker, onset)
+
+
+def recorded_scenes(captures: Sequence[Capture], seed: int, effort: float = 1.0) -> Iterator[Scene]:
+    rng = np.random.default_rng([TRAINING_STREAM, seed, 2])
+    hosts: dict[str, list[Host]] = {}
+    attacks: dict[str, list[tuple[str, Host]]] = {}
+    for capture in captures:
+        groups = frozenset([capture.group])
+        if capture.kind in (*HARMLESS, "exposed"):
+            yield harmless(capture.name, groups, capture.rows, capture.networks)
+        if capture.kind == "infected":
+            yield attacked(
+                capture.name, groups, capture.rows, capture.networks, rng, attack="recorded", weight=4, bystanding=20000
+            )
+        if capture.kind == "benign":
+            hosts.setdefault(capture.group, []).extend(clean_hosts(capture))
+        if capture.kind in ("infected", "attack"):
+            attacks.setdefault(capture.group, []).extend((capture.name, _shortened(it)) for it in attackers(capture))
+    makes = [group for group in hosts if hosts[group]]
+    families = [group for group in attacks if attacks[group]]
+
+    def some_host() -> tuple[Groups, Host]:
+        group = makes[rng.integers(len(makes))]
+        return frozenset([group]), _window(rng, hosts[group][rng.integers(len(hosts[group]))])
+
+    for _ in range(round(min(RECORDED_HOST_SCENES, 70 * sum(map(len, hosts.values()))) * effort)):
+        groups, host = some_host()
+        onset = _onset(rng, host)
+        yield harmless("upset on a recorded host", groups, upset(rng, host, onset).rows, (host.address,), onset)
+        yield _simulated_attack(rng, host, groups)
+        yield _simulated_attack(rng, host, groups)
+
+    # Every family counts the same, however many captures it has, and even a lone one gets enough grafts to be learnt.
+    each = max(round(min(GRAFTS / max(len(families), 1), 80) * effort), 20)
+    wanted = RECORDED_SHARE * DEVICES * effort * ATTACKS_PER_DEVICE
+    weight = float(np.clip(wanted / max(each * len(families), 1), 1, 6))
+    for family in families:
+        for _ in range(each):
+            name, attacker = attacks[family][rng.integers(len(attacks[family]))]
+            groups, host = some_host() if makes and rng.random() < 0.4 else (SIMULATED, _simulated_host(rng))
+            rows = _grafted(rng, _window(rng, host), attacker)
+            name, groups = f"{name} on {host.kind}", groups | {family}
+            yield attacked(name, groups, rows, (host.address,), rng, attack="recorded", weight=weight)
