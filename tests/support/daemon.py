@@ -73,7 +73,7 @@ class Daemon:
         families = text_string_to_metric_families(self.get("/metrics"))
         return [sample for family in families for sample in family.samples if sample.name == f"chameleon_{name}"]
 
-    def metric(self, name, **labels):
+    def metric(self, name, /, **labels):
         return sum(sample.value for sample in self.samples(name) if labels.items() <= sample.labels.items())
 
     def ask(self, *arguments):
