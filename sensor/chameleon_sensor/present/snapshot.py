@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import TypeVar
 
@@ -99,6 +100,15 @@ class Snapshot:
         if len(found) > 1:
             raise UserError(f"several devices are called {text!r}; choose one of {', '.join(sorted(found)[:5])}")
         return found.pop()
+
+    def members(self, text: str) -> tuple[str, ...]:
+        """The addresses and MACs under which the incidents of that device, or of that network's devices, stand."""
+        match = self.match(text)
+        if "/" not in match:
+            return (match,)
+        network = ip_network(match)
+        addresses = {headline.device for headline in read_headlines(self.state)}
+        return tuple(address for address in addresses if ip_address(address) in network)
 
     def explanations(self, incidents: list[Incident]) -> list[Explanation]:
         verdicts = read_verdicts(self.state, [incident.id for incident in incidents])

@@ -50,7 +50,7 @@ class Labeller:
         endpoints = (rows[f"{self._other}_hi"] * _MIX + rows[f"{self._other}_lo"]) * _MIX + rows["resp_p"]
         self._familiar.update(endpoints[own & before & (rows["resp_bytes"] > 0)].tolist())
         during = own & ~before & (rows["ts"] < self.end)
-        marked = np.isin(rows["uid"], self._cited) & ~before
+        marked: Mask = np.isin(rows["uid"], self._cited) & ~before
         if during.any():
             # "Many hosts on tcp/443" must not take in the device's own cloud service.
             strange = np.array([endpoint not in self._familiar for endpoint in endpoints.tolist()])

@@ -7,14 +7,13 @@ import click
 
 from chameleon_sensor.cli.arguments import Moment, complete_device
 from chameleon_sensor.cli.options import json_option, state_option
-from chameleon_sensor.errors import UserError
 from chameleon_sensor.records.incident import KINDS, ROLES, SEVERITIES, iso_time
 
 TABLE_ROWS = 50
 
 
 @click.command()
-@click.option("--device", metavar="DEVICE", shell_complete=complete_device, help="Its address, MAC or name.")
+@click.option("--device", metavar="DEVICE", shell_complete=complete_device, help="An address, MAC, name or network.")
 @click.option("--kind", type=click.Choice(KINDS, case_sensitive=False))
 @click.option("--role", type=click.Choice(ROLES, case_sensitive=False))
 @click.option("--severity", type=click.Choice(SEVERITIES, case_sensitive=False), help="This or higher.")
@@ -52,10 +51,8 @@ def command(
     from chameleon_sensor.store.incidents import Query, count_incidents
 
     snapshot = Snapshot.existing(state)
-    if device is not None and "/" in (device := snapshot.match(device)):
-        raise UserError(f"{device} is a network; give --device one address, MAC or name")
     query = Query(
-        device=device,
+        devices=None if device is None else snapshot.members(device),
         since=None if since is None else iso_time(since),
         limit=(TABLE_ROWS if limit is None and not as_json else limit) or None,
         **(tests | {"status": "open"} if only_open else tests),
