@@ -121,6 +121,8 @@ def load_captures(
     report = Report(warn) if warn else Report()
     captures = [capture for path in paths for capture in _captures_at(path, report)]
     captures += [_capture(path, {"kind": "benign"}, report) for path in benign]
+    if not any(len(capture.rows) for capture in captures):
+        raise UserError("There is no connection to work on; give labelled conn logs, or benign ones with --benign")
     for capture in captures:
         if not len(capture.rows):
             report.say(f"{capture.name} holds no connections, and is left out")

@@ -8,7 +8,7 @@ from chameleon_trainer.data.captures import HARMLESS, Capture
 FOLDS = 3
 
 
-def deal(captures: Iterable[Capture]) -> tuple[dict[str, int], dict[str, int]]:
+def deal(captures: Iterable[Capture], folds: int = FOLDS) -> tuple[dict[str, int], dict[str, int]]:
     """The fold of each group that has no attack in it, and the fold of each that has."""
     captures = list(captures)
     attacks = {capture.group for capture in captures if capture.kind not in (*HARMLESS, "exposed")}
@@ -18,6 +18,6 @@ def deal(captures: Iterable[Capture]) -> tuple[dict[str, int], dict[str, int]]:
     order = sorted(sizes, key=lambda group: (group not in hosts, -sizes[group], group))
     clean, attacking = ([group for group in order if (group in attacks) == side] for side in (False, True))
     return (
-        {group: place % FOLDS for place, group in enumerate(clean)},
-        {group: place % FOLDS for place, group in enumerate(attacking)},
+        {group: place % folds for place, group in enumerate(clean)},
+        {group: place % folds for place, group in enumerate(attacking)},
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from chameleon_sensor.features.extract import Extractor
 from chameleon_sensor.read.block import Label, Rows
+from chameleon_sensor.records.address import unpack
 from chameleon_trainer.data.captures import Capture, originators
 from chameleon_trainer.simulate.addresses import is_at
 from chameleon_trainer.simulate.host import Host
@@ -39,3 +40,12 @@ def attackers(capture: Capture) -> list[Host]:
     addresses = [capture.device] if capture.device else originators(rows)[:MOST_DEVICES]
     found = [Host(select(rows, is_at(rows, "orig", address)), address) for address in addresses]
     return [host for host in found if len(host.rows)]
+
+
+def victim(capture: Capture) -> list[Host]:
+    """The device that a flood was aimed at, if the capture has a malicious row."""
+    rows = select(capture.rows, capture.rows["label"] == Label.MALICIOUS)
+    if not len(rows):
+        return []
+    middle = rows[np.argsort(rows["resp_lo"])[len(rows) // 2]]
+    return [Host(rows, capture.device or unpack(int(middle["resp_hi"]), int(middle["resp_lo"])))]

@@ -32,6 +32,7 @@ class Plan:
     budget: int = 12  # candidates that the swarm may try
     search_rows: int = 250_000  # that each is trained on
     ancestor: Ancestor | None = None
+    threads: int = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ def fit(material: Material, among: Flags, folds: Mapping[str, int], plan: Plan) 
         shape, columns = choice.shape, choice.columns
 
     tell(f"Growing {shape.trees} trees of depth {shape.depth} on {len(columns)} features, and again for each fold")
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(plan.threads) as pool:
         parts = [among, *(training for training, _ in splits)]
         trees, *judges = pool.map(lambda scenes: _grow(material.of(scenes), shape, columns, plan), parts)
 

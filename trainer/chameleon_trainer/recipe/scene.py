@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from chameleon_sensor.features.extract import Extracted, Extractor
 from chameleon_sensor.read.block import Label, Rows
+from chameleon_trainer.judge.exposure import device_days
 
 Flags = NDArray[np.bool_]
 
@@ -32,13 +33,6 @@ class Scene:
         return replace(self, extracted=self.extracted.take(chosen), **parts)
 
 
-def _device_days(extracted: Extracted) -> float:
-    """The sum over devices of the hours in which each opened a connection, in days."""
-    rows = extracted.rows
-    device_hours = rows["orig_lo"] * np.uint64(0x9E3779B97F4A7C15) + (rows["ts"] // 3600).astype(np.uint64)
-    return len(np.unique(device_hours[extracted.outbound])) / 24
-
-
 def _labels(extracted: Extracted) -> tuple[Flags, Flags]:
     labels = extracted.rows["label"]
     positive = (labels == Label.MALICIOUS) & extracted.outbound
@@ -52,7 +46,7 @@ def harmless(name: str, groups: frozenset[str], rows: Rows, networks: tuple[str,
         extracted = extracted.take(np.flatnonzero(rows["ts"] >= since))
     _, negative = _labels(extracted)
     nothing = np.zeros(len(negative), np.intp)
-    return Scene(name, groups, extracted, nothing.astype(bool), negative, nothing, _device_days(extracted))
+    return Scene(name, groups, extracted, nothing.astype(bool), negative, nothing, device_days(extracted))
 
 
 def attacked(

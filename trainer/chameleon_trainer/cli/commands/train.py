@@ -65,8 +65,6 @@ def command(
     except msgspec.ValidationError:
         raise UserError(f"--name {name!r} will not do; use up to 64 letters, digits, dots and hyphens") from None
     captures = load_captures(data, benign=benign, warn=say)
-    if not captures:
-        raise UserError("There is no connection to train on; give labelled conn logs, or benign ones with --benign")
 
     from chameleon_trainer.recipe.progress import showing
     from chameleon_trainer.recipe.train import train
