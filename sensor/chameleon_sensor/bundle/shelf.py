@@ -21,6 +21,7 @@ from msgspec import Meta, Struct
 from chameleon_sensor.bundle.manifest import MANIFEST, STARTER, read_manifest, read_model
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.files import sync, write_atomically
+from chameleon_sensor.store.folder import hand_over, make_folder
 
 FORMAT = 1
 KEPT = 4  # releases, so the owner can roll back three times before reaching the starter
@@ -192,13 +193,19 @@ class Shelf:
 
     @contextmanager
     def _locked(self, name: str, flags: int = 0) -> Iterator[None]:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(self.folder / name, os.O_RDONLY | os.O_CREAT, 0o640)
+        make_folder(self.folder.parent)
+        self.folder.mkdir(exist_ok=True)
+        descriptor = os.open(self.folder / name, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o640)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
             yield
         finally:
             os.close(descriptor)
+            self._hand_over()
+
+    def _hand_over(self) -> None:
+        with suppress(FileNotFoundError):  # another process is tidying up, and will hand over after that
+            hand_over(self.folder)
 
     @contextmanager
     def _editing(self) -> Iterator[Contents]:
@@ -207,6 +214,7 @@ class Shelf:
             before = msgspec.json.encode(contents)
             yield contents
             if (after := msgspec.json.encode(contents)) != before:
+                self._hand_over()
                 write_atomically(self._file, after)
             named = {self.path(release) for release in contents.releases}
             for stray in {*self.folder.glob("bundles/*"), *self.folder.glob(".shelf.json.*")} - named:

@@ -1,0 +1,1 @@
+"""Signed releases in a static folder, by The Update Framework."""
