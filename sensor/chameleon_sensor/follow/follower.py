@@ -38,7 +38,10 @@ class Follower:
         self.lag = 0  # bytes on disk
         self.rotations = self.gaps = 0
         self._cursor = Cursor(position, self.report)
-        self._trail = Trail(path.absolute(), self.report)
+        log = path.absolute()
+        if position and position.log == bytes(log / "conn.log"):  # a folder, which need not be there just now
+            log /= "conn.log"
+        self._trail = Trail(log, self.report)
         self._waker = Waker()
         self._live = False  # whether the open file was last seen under the log's own name
         self._progressed = self._searched = time.monotonic()
@@ -75,7 +78,7 @@ class Follower:
             if block := self._step():
                 self._progressed = time.monotonic()
                 self._measure()
-        except Unsettled:
+        except (Unsettled, Rewritten):
             return self._cursor.nothing()
         except OSError as error:
             self._pause(f"cannot read {error.filename or self._trail.log}: {error.strerror}")
@@ -84,8 +87,10 @@ class Follower:
 
     def _step(self) -> Block | None:
         file = self._cursor.file
-        if file and not file.head and self._at_path(file) and file.restat().st_size:
-            self._cursor.release()  # it may have been filled and emptied again unseen, which only a search shows
+        if file and self.position and not file.fingerprint and self._at_path(file):
+            file.restat()
+            if file.unread and self._trail.overtaken(self.position):
+                self._cursor.release()
         if block := self._read_on():
             return block
         if not (file := self._cursor.file) or not self.position:

@@ -13,8 +13,10 @@ DAY = 86400
 CLOCK = r"(\d\d)[-:.]?(\d\d)[-:.]?(\d\d)"
 HOURS = re.compile(rf"{CLOCK}-{CLOCK}(?!\d)")  # conn.10:00:00-11:00:00.log.gz, in a day's folder
 # conn.2025-01-01-10-00-00.log, conn-25-01-01_10.00.00.log, conn__2025-01-01-10-00-00__....log, conn.log-20250101
-DATE = re.compile(r"(\d{4}|\d\d(?=-))-?(\d\d)-?(\d\d)(?:[-_T]?(\d\d)(?:[-:.]?(\d\d)(?:[-:.]?(\d\d))?)?)?(?!\d)")
+YEAR = r"(19[7-9]\d|20\d\d|\d\d(?=-))"
+DATE = re.compile(YEAR + r"-?(\d\d)-?(\d\d)(?:[-_T]?(\d\d)(?:[-:.]?(\d\d)(?:[-:.]?(\d\d))?)?)?(?!\d)")
 NUMBER = re.compile(r"\d{1,4}(?=\.log|\.gz|$)")  # conn.log.2.gz
+ROTATED = r"((\.log)?[._-]+\d(.*\d|.*\.log)?|\.log(\.old)?)(\.gz)?"  # after the stem; not conn-summary, nor .zst
 
 
 class Name(NamedTuple):
@@ -71,7 +73,7 @@ def folders_for(log: Path, earlier: Path, since: float | None) -> Iterator[Path]
 def rotated_logs(log: Path, earlier: Path, since: float | None) -> Iterator[Name]:
     """Those of `log`, which was at `earlier` when last opened. Days' folders well before `since` are not searched."""
     stem = log.name.removesuffix(".gz").removesuffix(".log")
-    rotated = re.compile(re.escape(stem) + r"((\.log)?[._-]+\d.*|\.log\.(gz|old|old\.gz))(?<!\.tmp)")
+    rotated = re.compile(re.escape(stem) + ROTATED)
     for folder in dict.fromkeys(folders_for(log, earlier, since)):
         moved_away = folder.name.startswith("post-terminate-") or DAY_FOLDER.fullmatch(folder.name)
         for name in names_in(folder):

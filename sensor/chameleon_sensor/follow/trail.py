@@ -31,8 +31,6 @@ class Trail:
             if self.log.is_dir():
                 self.log = self._finder.log = self.log / "conn.log"
             return LogFile(self.log), None
-        except Rewritten:
-            raise Unsettled from None
         except FileNotFoundError:
             return None, f"{self.log} does not exist yet"
         except OSError as error:
@@ -68,6 +66,12 @@ class Trail:
                 break
             self.queue.append(archive)
 
+    def overtaken(self, position: Position) -> bool:
+        """Whether a log that had no row yet was filled, archived and emptied unseen, which its content cannot show."""
+        with contextlib.closing(LogFile(self.log)) as live:
+            self.look(position, live)
+        return bool(self.queue)
+
     def copies(self, position: Position) -> list[Archive]:
         own = fingerprint(position.head)
         return [archive for archive in self.archives if own and archive.fingerprint == own]
@@ -84,7 +88,7 @@ class Trail:
             return live
         if copies:
             return copies[0].open()
-        for path in strays(Path(os.fsdecode(position.file)), position.inode):
+        for path in strays(Path(os.fsdecode(position.file)), position.inode) if position.log == bytes(self.log) else ():
             with contextlib.suppress(OSError, Rewritten):
                 file = LogFile(path)
                 if file.fingerprint == own and file.status.st_ino not in self.ruled_out:

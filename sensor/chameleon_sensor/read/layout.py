@@ -40,7 +40,6 @@ DEFAULTS = (
 )
 
 DIRECTIVE = re.compile(rb"#(separator|unset_field|empty_field|path|fields|close)(\W.*)", re.DOTALL)
-PLAIN_NAMES = re.compile(rb'(?:"?[A-Za-z_][\w.-]*"?)?([\t,;| ])[\w.\-\t,;| "]+')
 
 
 class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -96,8 +95,9 @@ def names_in(line: bytes, separator: bytes) -> tuple[str, ...]:
 
 
 def plain_header(line: bytes) -> Layout | None:
-    if match := PLAIN_NAMES.fullmatch(line):
-        columns = names_in(line, match[1])
-        if "ts" in columns or FIELD_OF["id.orig_h"] in map(FIELD_OF.get, columns):
-            return Layout(columns, match[1], quoted=True, ended=False)
-    return None
+    """It takes three of Zeek's names: a garbled row that passed for a header would cost all the rows after it."""
+    separator = next((mark for mark in (b"\t", b",", b";", b"|") if mark in line), b" ")
+    columns = names_in(line, separator)
+    if b"\r" in line or sum(name in FIELD_OF for name in columns) < 3:
+        return None
+    return Layout(columns, separator, quoted=True, ended=False)

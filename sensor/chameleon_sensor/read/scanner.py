@@ -149,6 +149,8 @@ class Scanner:
                 continue
             if line.text[0] == ord("{"):
                 outcome = self.read_json(line, cython.address(rows[self.filled]))
+            elif line.text[0] == ord("[") and self.columns == 0:
+                outcome = BAD_JSON
             else:
                 outcome = FOREIGN
                 if line.text[0] != ord("#") and not self.foreign:

@@ -203,9 +203,13 @@ def read_mac(cell: Cell) -> uint64_t:
 @cython.cfunc
 @cython.exceptval(check=False)
 def read_word(cell: Cell) -> uint64_t:
-    """Up to nine letters and digits as one number, whatever their case; 0 for other text."""
+    """Up to nine letters and digits as one number, whatever their case and padding; 0 for other text."""
     word: uint64_t = 0
     at: cython.Py_ssize_t
+    while cell.size and cell.text[cell.size - 1] == ord(" "):
+        cell.size -= 1
+    while byte_at(cell, 0) == ord(" "):
+        cell.text, cell.size = cell.text + 1, cell.size - 1
     if cell.size > 9:
         return 0
     for at in range(cell.size):

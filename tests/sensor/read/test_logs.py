@@ -54,10 +54,11 @@ def test_an_empty_log_is_no_error(read, report, data):
         (CLEAN.replace(b"\n", b"\r"), "carriage return"),
         (b"\xd4\xc3\xb2\xa1" + bytes(40), "packet capture.*zeek -C -r"),
         (gzip.compress(b"\n\r\r\n" + bytes(40)), "packet capture"),
+        (b"[%b]" % json_line(), "not one whole JSON object"),
         (b"\x28\xb5\x2f\xfd", "decompress it first"),
         (b"\x1f\x8b" + b"junk" * 9, "damaged gzip"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_is_no_conn_log_gets_one_line(read, said, data, cause):
     with pytest.raises(UserError, match=cause):

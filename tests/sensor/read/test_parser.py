@@ -45,6 +45,7 @@ SAME = {
     "no header, after a closed dns.log": DNS[: DNS.rindex(b"\n", 0, -1)] + b"\n#close\tx\n" + tsv_lines(0, 3),
     "no header, with zeek-scripts": b"".join(tsv_line(n, {}, DEFAULTS[-1]) for n in range(3)),
     "a plain line of names": NAMES + tsv_lines(0, 3),
+    "padded names": NAMES.replace(b"\t", b" \t ") + tsv_lines(0, 3),
     "quoted csv": b"".join(b'"%b"\n' % line.replace(b"\t", b'","') for line in (NAMES + tsv_lines(0, 3)).splitlines()),
 }
 
@@ -92,9 +93,10 @@ def test_other_logs_are_passed_over():
         (json_line(7)[:-1] + json_line(8), "the line is not one whole JSON object"),
         (b'{"x":' + b"[" * 60000 + b"\n", "the line is not one whole JSON object"),
         (json_line(7, {"orig_name": "x"}).replace(b'"x"', b'"\\q"'), "orig_name is no valid text: '\\\\q'"),
+        (b"ts went wrong\n", "the line is neither a row nor a header, or its lines end in a bare carriage return"),
         (b"x" * (MAX_LINE_BYTES + 1) + b"\n", "the line is longer than 65536 bytes"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_line_spares_its_neighbours(line, cause):
     block, report, said = parse(CLEAN + line + tsv_line(3))

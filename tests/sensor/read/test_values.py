@@ -46,6 +46,7 @@ def both(changes):
         ("id.resp_p", 0, "resp_p", 0),
         ("id.resp_p", 65535.0, "resp_p", 65535),
         ("proto", "sctp", "proto", Proto.OTHER),
+        ("proto", " udp ", "proto", Proto.UDP),
         ("proto", "UDP", "proto", Proto.UDP),
         ("conn_state", "RSTOS0", "state", State.RSTOS0),
         ("conn_state", "NEW", "state", State.OTHER),
