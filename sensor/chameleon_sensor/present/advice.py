@@ -6,7 +6,7 @@ TITLES: dict[Role, dict[Kind, str]] = {
     "suspect": {
         "scan": "Scanning for other machines",
         "brute-force": "Guessing passwords",
-        "command-and-control": "Calling an unknown controller",
+        "command-and-control": "Calling an unfamiliar server",
         "flood": "Flooding another machine",
         "exfiltration": "Sending out unusual data",
         "anomaly": "Behaving unlike itself",
@@ -14,7 +14,7 @@ TITLES: dict[Role, dict[Kind, str]] = {
     "target": {
         "scan": "Being scanned",
         "brute-force": "Having its password guessed",
-        "command-and-control": "Being called by an unknown controller",
+        "command-and-control": "Being called by an unfamiliar host",
         "flood": "Being flooded",
         "exfiltration": "Having data taken from it",
         "anomaly": "Receiving unusual traffic",

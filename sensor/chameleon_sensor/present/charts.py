@@ -38,6 +38,13 @@ def bars(values: Sequence[int]) -> str:
     )
 
 
+def chart_start(incident: Incident) -> float:
+    """Its steps count from when the first connection was logged, which for a long one is well after it began."""
+    evidence = incident.evidence
+    covered = len(evidence.timeline) * evidence.timeline_step
+    return max(seconds_of(evidence.first_seen), seconds_of(incident.last_seen) - covered)
+
+
 def recent_hours(activity: list[int], last_seen: float, clock: float) -> list[int]:
     """A device's activity in the hours up to the log's clock, so that all devices share one axis."""
     silent = min(max(int(clock // HOUR - last_seen // HOUR), 0), len(activity))

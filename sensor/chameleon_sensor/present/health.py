@@ -1,11 +1,23 @@
-"""Answers "is it working?" from the daemon's status."""
+"""Answers "is it working?" and "is anything wrong?"."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from chameleon_sensor.present.text import count
 from chameleon_sensor.records.finding import Finding
+from chameleon_sensor.records.incident import Incident, Role
+from chameleon_sensor.store.incidents import Headline
 from chameleon_sensor.store.status import Status
 
 _FIXES = {"config": "Run `chameleon-sensor config check`, correct the file, and reload the service."}
 _SEE_LOG = "The service's log has more: `journalctl -u chameleon-sensor`."
+
+
+class Gist(NamedTuple):
+    """The one sentence that comes first."""
+
+    text: str
+    tone: Literal["high", "medium", "fine"]
 
 
 def check_daemon(status: Status) -> list[Finding]:
@@ -26,10 +38,20 @@ def problems(status: Status) -> list[Finding]:
     return [finding for finding in findings if not finding.ok]
 
 
-def headline(suspects: int, targets: int, *, blind: bool) -> str:
-    """The one sentence that comes first."""
+def gist(current: Sequence[Incident | Headline], unreviewed: Sequence[Headline] = (), *, blind: bool = False) -> Gist:
+    """`unreviewed` are recent alerts that fell quiet by themselves: a bot that rests is still a bot."""
+    suspects, targets = _troubled(current, "suspect"), _troubled(current, "target")
     if suspects:
-        return f"{count(suspects, 'device')} may be compromised" + (f", {targets:,} under attack" if targets else "")
+        attacked = f", {targets:,} under attack" if targets else ""
+        return Gist(f"{count(suspects, 'device')} may be compromised{attacked}", "high")
     if targets:
-        return f"{count(targets, 'device')} under attack"
-    return "The sensor needs attention" if blind else "All quiet"
+        return Gist(f"{count(targets, 'device')} under attack", "medium")
+    if blind:
+        return Gist("The sensor needs attention", "medium")
+    if unreviewed:
+        return Gist(f"Quiet now, with {count(len(unreviewed), 'earlier alert')} to review", "medium")
+    return Gist("All quiet", "fine")
+
+
+def _troubled(incidents: Sequence[Incident | Headline], role: Role) -> int:
+    return len({one.mac or one.device for one in incidents if one.role == role and one.alerts})

@@ -6,13 +6,13 @@ from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
-from chameleon_sensor.present.health import problems
-from chameleon_sensor.present.page import FILE_DEVICES, FILE_INCIDENTS, Page, by_urgency, render
-from chameleon_sensor.present.roster import Standing, troubled
+from chameleon_sensor.present.health import gist, problems
+from chameleon_sensor.present.page import FILE_DEVICES, FILE_INCIDENTS, Page, render
+from chameleon_sensor.present.roster import Standing
 from chameleon_sensor.present.snapshot import Snapshot
 from chameleon_sensor.present.text import ago
 from chameleon_sensor.records.incident import Incident
-from chameleon_sensor.store.incidents import Query, current_incidents
+from chameleon_sensor.store.incidents import Headline, Query, View, current_incidents
 
 # How many incidents and devices the page holds, by its `more` parameter.
 SIZES = {"": (20, 100), "1": (100, 500), "2": (FILE_INCIDENTS, FILE_DEVICES)}
@@ -29,6 +29,19 @@ def _found(standings: list[Standing], search: str) -> list[Standing]:
     return exact or [one for one, known in texts if any(wanted in text for text in known)]
 
 
+def _most_urgent(view: View, wanted: Query, unreviewed: list[Headline]) -> list[Incident]:
+    """Open alerts by severity, then those that await a verdict, then the newest of the rest."""
+    room = wanted.limit or 0
+    tiers = [replace(wanted, status="open", severity=severity) for severity in ("high", "medium")]
+    if unreviewed:
+        tiers.append(replace(wanted, severity="medium", since=min(one.last_seen for one in unreviewed)))
+    incidents: dict[str, Incident] = {}
+    for tier in (*tiers, wanted):
+        if len(incidents) < room:
+            incidents |= {one.id: one for one in view.incidents(tier)}
+    return list(incidents.values())[:room]
+
+
 def live_page(state: Path, query: dict[str, str]) -> str:
     snapshot = Snapshot(state)
     status = snapshot.status
@@ -37,32 +50,24 @@ def live_page(state: Path, query: dict[str, str]) -> str:
     most_incidents, most_devices = SIZES[more]
 
     with current_incidents(state) as view:
-        unsettled = view.headlines(Query(status="open"))
-        standings = snapshot.roster.standings(unsettled, status.clock)
+        current, unreviewed = snapshot.outstanding(view)
+        standings = snapshot.roster.standings(current, unreviewed, status.clock)
         wanted = Query(limit=most_incidents)
         if search:
             standings = _found(standings, search)
             # The search itself too, for an address that has an incident but is no known device.
             wanted = replace(wanted, devices=(search.lower(), *(one.device.key for one in standings)))
-        incidents: dict[str, Incident] = {}
-        for tier in (
-            replace(wanted, status="open", severity="high"),
-            replace(wanted, status="open", severity="medium"),
-            wanted,
-        ):
-            if len(incidents) < most_incidents:
-                incidents |= {one.id: one for one in view.incidents(tier)}
+        shown = _most_urgent(view, wanted, unreviewed)
         incident_count = view.count(wanted)
-    shown = by_urgency(list(incidents.values()))[:most_incidents]
 
+    found = problems(status)
     longer = str(int(more or 0) + 1)
     cut = incident_count > len(shown) or len(standings) > most_devices
     return render(
         Page(
             clock=status.clock,
             source=status.log,
-            suspects=troubled(unsettled, "suspect"),
-            targets=troubled(unsettled, "target"),
+            gist=gist(current, unreviewed, blind=bool(found)),
             explanations=snapshot.explanations(shown),
             incident_count=incident_count,
             standings=standings[:most_devices],
@@ -70,14 +75,15 @@ def live_page(state: Path, query: dict[str, str]) -> str:
             live=True,
             facts=[
                 ("Devices", f"{len(snapshot.roster.devices):,}"),
-                ("Open alerts", f"{sum(one.alerts for one in unsettled):,}"),
+                ("Open alerts", f"{sum(one.alerts for one in current):,}"),
+                *([("To review", f"{len(unreviewed):,}")] if unreviewed else []),
                 (
                     "Last connection",
                     ago(status.last_connection_at, time.time()) if status.last_connection_at else "none",
                 ),
                 ("Model", status.model),
             ],
-            problems=problems(status),
+            problems=found,
             search=search,
             more=f"?{urlencode({'device': search, 'more': longer})}" if cut and longer in SIZES else None,
         )

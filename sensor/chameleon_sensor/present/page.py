@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 
 from chameleon_sensor.present import charts, text
 from chameleon_sensor.present.explanation import Explanation, endpoint, explain, peer_of
-from chameleon_sensor.present.health import headline
-from chameleon_sensor.present.roster import Roster, Standing, troubled
+from chameleon_sensor.present.health import Gist, gist
+from chameleon_sensor.present.roster import Roster, Standing
 from chameleon_sensor.records.device import Device
 from chameleon_sensor.records.finding import Finding
 from chameleon_sensor.records.incident import SEVERITIES, Incident
@@ -27,8 +27,7 @@ FILE_DEVICES = 2000
 class Page:
     clock: float
     source: str
-    suspects: int  # devices
-    targets: int
+    gist: Gist
     explanations: list[Explanation]  # the most urgent of `incident_count`
     incident_count: int
     standings: list[Standing]  # the most urgent of `device_count`
@@ -74,41 +73,29 @@ def _template() -> jinja2.Template:
 
 
 def render(page: Page) -> str:
-    return _template().render(
-        page=page,
-        headline=headline(page.suspects, page.targets, blind=bool(page.problems)),
-        timeline=charts.timeline([one.incident for one in page.explanations], page.clock),
-    )
+    timeline = charts.timeline([one.incident for one in page.explanations], page.clock)
+    return _template().render(page=page, timeline=timeline)
 
 
-def by_urgency(incidents: Sequence[Incident]) -> list[Incident]:
-    """Open alerts, the most severe first; then the rest, the newest first."""
-
-    def urgency(incident: Incident) -> tuple[int, str]:
-        return SEVERITIES.index(incident.severity) if incident.status == "open" else 0, incident.detected_at
-
-    return sorted(incidents, key=urgency, reverse=True)
+def _urgency(incident: Incident) -> tuple[int, bool, str]:
+    return SEVERITIES.index(incident.severity), incident.role == "suspect", incident.detected_at
 
 
 def render_page(incidents: Sequence[Incident], devices: Sequence[Device], *, clock: float, source: str = "") -> str:
     """The report of a scan. Nobody has dealt with its incidents, so those that fell quiet count as well."""
     roster = Roster(devices)
-    alerts = [incident for incident in incidents if incident.alerts]
-    shown = sorted(by_urgency(incidents), key=lambda incident: not incident.alerts)[:FILE_INCIDENTS]
+    alerts = sum(incident.alerts for incident in incidents)
+    shown = sorted(incidents, key=_urgency, reverse=True)[:FILE_INCIDENTS]
+    figures = {"Devices": len(devices), "Alerts": alerts, "Minor incidents": len(incidents) - alerts}
     return render(
         Page(
             clock=clock,
             source=source,
-            suspects=troubled(alerts, "suspect"),
-            targets=troubled(alerts, "target"),
+            gist=gist(incidents),
             explanations=[explain(incident, roster.behind(incident)) for incident in shown],
             incident_count=len(incidents),
-            standings=roster.standings(incidents, clock)[:FILE_DEVICES],
+            standings=roster.standings(incidents, (), clock)[:FILE_DEVICES],
             device_count=len(devices),
-            facts=[
-                ("Devices", f"{len(devices):,}"),
-                ("Alerts", f"{len(alerts):,}"),
-                ("Connections", f"{sum(device.connections for device in devices):,}"),
-            ],
+            facts=[(label, f"{number:,}") for label, number in figures.items()],
         )
     )

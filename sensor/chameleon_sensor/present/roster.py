@@ -7,13 +7,13 @@ from typing import Literal
 from msgspec import Struct
 
 from chameleon_sensor.records.device import Device
-from chameleon_sensor.records.incident import Incident, Role
+from chameleon_sensor.records.incident import Incident
 from chameleon_sensor.store.incidents import Headline
 
 AWAY_SECONDS = 86400
 
-Condition = Literal["suspect", "target", "watched", "quiet", "away"]
-CONDITIONS: tuple[Condition, ...] = ("suspect", "target", "watched", "quiet", "away")  # most urgent first
+Condition = Literal["suspect", "target", "review", "watched", "quiet", "away"]
+CONDITIONS: tuple[Condition, ...] = ("suspect", "target", "review", "watched", "quiet", "away")  # most urgent first
 
 
 class Standing(Struct, frozen=True):
@@ -39,10 +39,12 @@ class Roster:
             return self._by_mac.get(incident.mac)
         return holder
 
-    def standings(self, incidents: Iterable[Incident | Headline], clock: float) -> list[Standing]:
+    def standings(
+        self, current: Iterable[Incident | Headline], unreviewed: Iterable[Headline], clock: float
+    ) -> list[Standing]:
         """Every device, given the incidents that still matter: those in trouble first, then by address."""
-        ranks: dict[str, int] = {}
-        for incident in incidents:
+        ranks = {device.key: CONDITIONS.index("review") for one in unreviewed if (device := self.behind(one))}
+        for incident in current:
             if device := self.behind(incident):
                 rank = CONDITIONS.index(incident.role if incident.alerts else "watched")
                 ranks[device.key] = min(rank, ranks.get(device.key, rank))
@@ -54,11 +56,6 @@ class Roster:
 
         ranked = sorted(((rank_of(one), _packed(one.address), one) for one in self.devices), key=lambda row: row[:2])
         return [Standing(device, CONDITIONS[rank]) for rank, _, device in ranked]
-
-
-def troubled(incidents: Iterable[Incident | Headline], role: Role) -> int:
-    """How many devices have an alert in this role."""
-    return len({one.mac or one.device for one in incidents if one.role == role and one.alerts})
 
 
 def _packed(address: str) -> tuple[bool, bytes]:

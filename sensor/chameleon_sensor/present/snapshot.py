@@ -15,10 +15,12 @@ from chameleon_sensor.present.explanation import Explanation, explain
 from chameleon_sensor.present.roster import Roster, Standing
 from chameleon_sensor.present.text import local_time
 from chameleon_sensor.records.device import Device
-from chameleon_sensor.records.incident import Incident
+from chameleon_sensor.records.incident import Incident, iso_time
 from chameleon_sensor.store.decisions import Decisions, Verdict, read_decisions, read_verdicts
-from chameleon_sensor.store.incidents import Headline, Query, read_headlines, stream_lines
+from chameleon_sensor.store.incidents import Headline, Query, View, current_incidents, read_headlines, stream_lines
 from chameleon_sensor.store.status import Status, read_devices, read_status
+
+REVIEW_SECONDS = 7 * 86400
 
 Named = TypeVar("Named", Device, Headline, Incident)
 
@@ -53,14 +55,17 @@ class Snapshot:
     def roster(self) -> Roster:
         return Roster([self.named(device) for device in read_devices(self.state)])
 
-    @cached_property
-    def unsettled(self) -> list[Headline]:
-        """The open incidents."""
-        return read_headlines(self.state, Query(status="open"))
+    def outstanding(self, view: View) -> tuple[list[Headline], list[Headline]]:
+        """The open incidents, and the recent alerts that closed without a verdict from the owner."""
+        since = iso_time(max(self.status.clock - REVIEW_SECONDS, 0))
+        ended = view.headlines(Query(status="closed", severity="medium", since=since))
+        return view.headlines(Query(status="open")), [one for one in ended if one.id not in self.decisions.closed]
 
     @cached_property
     def standings(self) -> list[Standing]:
-        return self.roster.standings(self.unsettled, self.status.clock)
+        with current_incidents(self.state) as view:
+            current, unreviewed = self.outstanding(view)
+        return self.roster.standings(current, unreviewed, self.status.clock)
 
     def named(self, record: Named) -> Named:
         if not self.names:

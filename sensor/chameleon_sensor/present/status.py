@@ -8,14 +8,14 @@ import msgspec
 
 from chameleon_sensor.bundle.shelf import Contents, Shelf
 from chameleon_sensor.errors import UserError
-from chameleon_sensor.present.health import headline, problems
+from chameleon_sensor.present.health import gist, problems
 from chameleon_sensor.present.incidents import print_headlines
-from chameleon_sensor.present.roster import troubled
 from chameleon_sensor.present.snapshot import Snapshot
-from chameleon_sensor.present.terminal import print_findings, print_json, print_paragraph, print_table
+from chameleon_sensor.present.terminal import COLOURS, print_findings, print_json, print_paragraph, print_table
 from chameleon_sensor.present.text import SHORT_ID, ago, count, local_time, size, span
 from chameleon_sensor.records.finding import Finding
 from chameleon_sensor.records.incident import SEVERITIES
+from chameleon_sensor.store.incidents import current_incidents
 from chameleon_sensor.store.status import Status
 
 SHOWN_ALERTS = 3
@@ -29,15 +29,16 @@ def print_status(snapshot: Snapshot, *, as_json: bool) -> None:
     except UserError as error:
         shelf = Contents()
         found.append(Finding("model", False, str(error)))
-    unsettled = snapshot.unsettled
-    severities = Counter(one.severity for one in unsettled)
+    with current_incidents(snapshot.state) as view:
+        current, unreviewed = snapshot.outstanding(view)
+    severities = Counter(one.severity for one in current)
     open_incidents: dict[str, int] = {severity: severities[severity] for severity in reversed(SEVERITIES)}
-    suspects, targets = troubled(unsettled, "suspect"), troubled(unsettled, "target")
-    summary = headline(suspects, targets, blind=bool(found))
+    summary = gist(current, unreviewed, blind=bool(found))
     if as_json:
         added = {
-            "summary": summary,
+            "summary": summary.text,
             "open_incidents": open_incidents,
+            "alerts_to_review": len(unreviewed),
             "model_installed_at": shelf.releases[-1].installed_at if shelf.releases else None,
             "update_check": shelf.check,
             "problems": found,
@@ -47,25 +48,28 @@ def print_status(snapshot: Snapshot, *, as_json: bool) -> None:
         )
         return
 
-    click.secho(f"{summary}\n", bold=True, fg="red" if suspects else "yellow" if targets or found else "green")
+    click.secho(f"{summary.text}\n", bold=True, fg=COLOURS.get(summary.tone, "green"))
     if status.started_at:
-        print_table((), _rows(status, shelf, open_incidents, time.time()))
+        print_table((), _rows(status, shelf, _tally(open_incidents, len(unreviewed)), time.time()))
     else:
         print_paragraph(f"No sensor has run on {snapshot.state} yet.")
     if found:
         click.echo()
         print_findings(found)
-    if alerts := sorted((one for one in unsettled if one.alerts), key=lambda one: one.severity != "high"):
+    if alerts := sorted((one for one in current if one.alerts), key=lambda one: one.severity != "high") + unreviewed:
         click.echo()
         print_headlines([snapshot.named(one) for one in alerts[:SHOWN_ALERTS]])
-        rest = f"; `chameleon-sensor incidents --open` has {len(alerts) - SHOWN_ALERTS:,} more" * (
-            len(alerts) > SHOWN_ALERTS
-        )
-        click.echo(f"\nNext: `chameleon-sensor explain {alerts[0].id[:SHORT_ID]}`{rest}")
+        rest = len(alerts) - SHOWN_ALERTS
+        more = f"`chameleon-sensor incidents` has {rest:,} more. " if rest > 0 else ""
+        click.echo(f"\n{more}Next: `chameleon-sensor explain {alerts[0].id[:SHORT_ID]}`")
 
 
-def _rows(status: Status, shelf: Contents, open_incidents: dict[str, int], now: float) -> list[tuple[str, str]]:
+def _tally(open_incidents: dict[str, int], unreviewed: int) -> str:
     counted = ", ".join(f"{number:,} {severity}" for severity, number in open_incidents.items() if number)
+    return f"{counted or 'none'} open" + (f"; {count(unreviewed, 'earlier alert')} to review" if unreviewed else "")
+
+
+def _rows(status: Status, shelf: Contents, incidents: str, now: float) -> list[tuple[str, str]]:
     probation = f", and {status.on_probation:,} not yet confirmed" if status.on_probation else ""
     installed = [release.installed_at for release in shelf.releases if release.version == status.model]
     run = (
@@ -80,7 +84,7 @@ def _rows(status: Status, shelf: Contents, open_incidents: dict[str, int], now: 
         ("Read", _read(status, now)),
         ("Lag", f"{size(status.lag_bytes)}, for {span(status.lag_seconds)}" if status.lag_bytes else "none"),
         ("Devices", f"{status.devices:,}{probation}"),
-        ("Incidents", f"{counted} open" if counted else "none open"),
+        ("Incidents", incidents),
         *([("Allowed", f"your rules have hidden {count(hidden, 'suspicious connection')}")] if hidden else []),
         ("Model", status.model + (f", installed {ago(installed[-1], now)}" if installed else "")),
         ("Updates", _updates(shelf, now)),

@@ -13,7 +13,15 @@ import msgspec
 from chameleon_sensor.present.text import printable
 from chameleon_sensor.records.finding import Finding
 
-COLOURS = {"high": "red", "medium": "yellow", "suspect": "red", "target": "yellow", "FAIL": "red", "ok": "green"}
+COLOURS = {
+    "high": "red",
+    "medium": "yellow",
+    "suspect": "red",
+    "target": "yellow",
+    "review": "yellow",
+    "FAIL": "red",
+    "ok": "green",
+}
 GAP = "  "
 NARROWEST_COLUMN = 40  # with less room than this, a table's last column goes below its row
 PROSE_WIDTH = 100

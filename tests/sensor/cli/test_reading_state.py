@@ -42,6 +42,16 @@ def test_a_stopped_sensor_is_never_called_quiet(tmp_path):
     assert Owner(fill_state(tmp_path))("status").stdout.startswith("The sensor needs attention")
 
 
+def test_an_alert_that_fell_quiet_waits_a_week_for_its_verdict(tmp_path):
+    recent, old = (make_incident(n, at=CLOCK - days * 86400, status="closed") for n, days in enumerate((2, 9)))
+    owner = Owner(fill_state(tmp_path, [recent, old], [make_device()]))
+    assert owner.json("status")[0]["alerts_to_review"] == 1
+    assert owner.json("devices")[0]["state"] == "review"
+    owner("resolve", recent.id)
+    assert owner.json("status")[0]["alerts_to_review"] == 0
+    assert owner.json("devices")[0]["state"] == "quiet"
+
+
 @pytest.mark.parametrize("words", ["status", "incidents", "devices", "allow list", "explain 9e", "dismiss 9e"])
 def test_a_mistyped_folder_is_refused(tmp_path, words):
     assert "does not exist" in Owner(tmp_path / "typo").refused(*words.split())
