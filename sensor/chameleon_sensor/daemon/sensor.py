@@ -26,6 +26,8 @@ from chameleon_sensor.store.status import Status
 from chameleon_sensor.store.writer import Checkpoint, Writer
 
 CHECKPOINT_SECONDS = 300
+LONGEST_CHECKPOINT_SECONDS = 900  # where so much changes that the usual pace would wear the card
+CHANGED_BYTES_A_SECOND = 180  # SQLite writes each about 2.5 times, which makes 40 MB a day
 RETRY_SECONDS = 20  # after a write has failed
 GROWTH_SECONDS = 10  # how often subscribers hear of an incident that merely grew
 
@@ -66,7 +68,7 @@ class Sensor:
         self._faults = faults
         self._ledger = Ledger(writer)
         self._lock = threading.RLock()
-        self._decided: frozenset[str] = frozenset()
+        self._policy = Policy()
         self._keep_days = 0
         self._grown: dict[str, Incident] = {}  # since subscribers last heard
         self._growth_due = 0.0
@@ -110,7 +112,7 @@ class Sensor:
 
     def configure(self, policy: Policy, keep_days: int) -> None:
         with self._lock:
-            self._decided, self._keep_days = frozenset(policy.closed), keep_days
+            self._policy, self._keep_days = policy, keep_days
             self._pipeline.configure(policy)
             self._announce(self._pipeline.incidents(urgent=True))
             self._close_abandoned()
@@ -141,7 +143,8 @@ class Sensor:
             self._ledger.unsaved.clear()
             self._vitals.describe(checkpoint_at=time.time())
             self._saved_position, self._saved_rotations = position, self._follower.rotations
-            self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+            paid_off = 0 if whole else min(len(checkpoint.changes) / CHANGED_BYTES_A_SECOND, LONGEST_CHECKPOINT_SECONDS)
+            self._checkpoint_due = time.monotonic() + max(CHECKPOINT_SECONDS, paid_off)
             self._failing = False
 
     def status(self) -> Status:
@@ -155,6 +158,7 @@ class Sensor:
             return Reading(
                 status=self.status(),
                 open=list(self._ledger.open.values()),
+                names={scope.match: scope.name for scope in self._policy.scopes if scope.name},
                 alerts=self._ledger.alerts,
                 hidden=sum(self._pipeline.hidden().values()),
                 notifications_pending=notifier.pending,
@@ -187,7 +191,8 @@ class Sensor:
 
     def _close_abandoned(self) -> None:
         if self._caught_up:  # a replay that is under way may yet meet them
-            self._announce(self._ledger.abandoned(self._pipeline.clock, self._decided, self._pipeline.open_incidents))
+            pipeline = self._pipeline
+            self._announce(self._ledger.abandoned(pipeline.clock, self._policy.closed, pipeline.open_incidents))
 
     def _save(self, incidents: Sequence[Incident] = ()) -> None:
         if self._failing:

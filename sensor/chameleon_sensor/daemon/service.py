@@ -11,7 +11,7 @@ from chameleon_sensor.config.settings import Update
 from chameleon_sensor.daemon.announcer import Announcer
 from chameleon_sensor.daemon.faults import Faults
 from chameleon_sensor.daemon.models import Models
-from chameleon_sensor.daemon.sensor import Sensor, restored_pipeline, stored_position
+from chameleon_sensor.daemon.sensor import RETRY_SECONDS, Sensor, restored_pipeline, stored_position
 from chameleon_sensor.daemon.setup import Arguments, Setup, load_setup
 from chameleon_sensor.daemon.signals import Signals
 from chameleon_sensor.daemon.systemd import Supervisor
@@ -51,6 +51,7 @@ class Service:
         self._models = Models(shelf, arguments.model, faults)
         self._decisions_stamp = decisions.stamp(state)
         self._decisions = decisions.read_decisions(state)
+        self._decisions_retry = 0.0
         self._updates: Schedule | None = None
         self._update_settings = Update()
         parts.callback(self._schedule_updates, Update())
@@ -117,8 +118,10 @@ class Service:
 
     def _follow_decisions(self) -> None:
         stamp = decisions.stamp(self._arguments.state)
-        if stamp != self._decisions_stamp:
+        retry = "decisions" in self._faults.current and time.monotonic() >= self._decisions_retry
+        if stamp != self._decisions_stamp or retry:
             self._decisions_stamp, before = stamp, self._decisions
+            self._decisions_retry = time.monotonic() + RETRY_SECONDS
             with self._faults.surviving("decisions"):
                 self._decisions = decisions.read_decisions(self._arguments.state)
             if self._decisions != before:

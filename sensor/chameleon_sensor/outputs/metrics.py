@@ -25,6 +25,7 @@ class Reading:
 
     status: Status
     open: list[Headline]
+    names: Mapping[str, str]  # the owner's, by address or MAC; they may be newer than an incident
     alerts: int
     hidden: int
     notifications_pending: int
@@ -72,8 +73,8 @@ def _detection(reading: Reading) -> Iterator[Metric]:
     # Oldest first within a severity, so that new incidents do not make firing alerts come and go.
     alerting = sorted((one for one in reading.open if one.alerts), key=lambda o: (o.severity != "high", o.detected_at))
     for one in alerting[:MAX_INCIDENT_SERIES]:
-        name = printable(one.name or "")[:MAX_NAME]
-        each.add_metric([one.id, one.device, name, one.role, one.kind, one.severity], 1)
+        name = reading.names.get(one.mac or "") or reading.names.get(one.device) or one.name or ""
+        each.add_metric([one.id, one.device, printable(name)[:MAX_NAME], one.role, one.kind, one.severity], 1)
     yield each
     yield _gauge("devices", "Devices that the sensor knows.", status.devices)
     yield _gauge("devices_on_probation", "Local addresses yet to complete a two-way exchange.", status.on_probation)

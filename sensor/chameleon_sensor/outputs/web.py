@@ -1,6 +1,7 @@
 """The HTTP server: the page at / and the metrics at /metrics. It changes nothing."""
 
 import errno
+import io
 import socket
 import ssl
 import threading
@@ -20,6 +21,7 @@ from chameleon_sensor.outputs.guard import metrics_refusal, page_refusal
 from chameleon_sensor.present.live import live_page
 from chameleon_sensor.present.page import CONTENT_SECURITY_POLICY
 
+MAX_REQUEST_BYTES = 32 << 10
 PLAIN = "text/plain; charset=utf-8"
 METRICS = "text/plain; version=0.0.4; charset=utf-8"
 HEADERS = {
@@ -68,6 +70,17 @@ class WebServer(BackgroundServer):
 class Handler(BaseHTTPRequestHandler):
     server: WebServer
     timeout = 10
+
+    def handle(self) -> None:
+        """Read the request's head first: left to itself, the base class takes megabytes of it."""
+        head = bytearray()
+        while (line := self.rfile.readline(MAX_REQUEST_BYTES - len(head))).strip():
+            head += line
+        if len(head) == MAX_REQUEST_BYTES:
+            self.wfile.write(b"HTTP/1.0 431 Request Header Fields Too Large\r\nContent-Length: 0\r\n\r\n")
+            return
+        self.rfile = io.BytesIO(head)
+        self.handle_one_request()
 
     def do_GET(self) -> None:
         try:

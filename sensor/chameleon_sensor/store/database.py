@@ -72,7 +72,7 @@ class Database:
                 path.touch(0o640)
                 hand_over(path)
                 sync(state)
-            connection = sqlite3.connect(path, isolation_level=None)
+            connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
             try:
                 connection.execute("PRAGMA synchronous = FULL")
                 with transaction(connection):

@@ -46,6 +46,8 @@ class Checkpoint:
 
 
 class Writer:
+    """Any thread may use it, one at a time."""
+
     def __init__(self, state: Path) -> None:
         self.state = state
         self._connection = connection = STATE_DATABASE.open(state)

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -33,6 +34,11 @@ def ledger(tmp_path):
 def test_a_replay_neither_doubles_nor_regresses(ledger, reported, kept):
     assert [change.incident for change in ledger.enter([reported])] == ([kept] if kept else [])
     assert ledger.alerts == 0
+
+
+def test_a_scrape_may_meet_the_replay_of_a_closed_incident(ledger):
+    with ThreadPoolExecutor() as other_thread:
+        assert other_thread.submit(ledger.enter, [incident(2, revision=3)]).result() == []
 
 
 def test_only_the_first_arrival_at_medium_counts(ledger):

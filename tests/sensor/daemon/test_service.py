@@ -9,6 +9,8 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import sys
+import time
 from contextlib import closing
 
 from chameleon_sensor.bundle.manifest import MANIFEST, STARTER, read_manifest
@@ -98,11 +100,27 @@ def test_a_replay_counts_nothing_twice_and_an_incident_whose_lines_are_gone_stil
     assert daemon.metric("incident_open") == 0
 
 
+def test_the_timer_checkpoints_only_when_lines_have_arrived(daemon, zeek):
+    hurried = (
+        "from chameleon_sensor.daemon import sensor; sensor.LONGEST_CHECKPOINT_SECONDS = sensor.CHECKPOINT_SECONDS = 0"
+    )
+    daemon.command[:1] = [sys.executable, "-c", f"{hurried}; from chameleon_sensor.cli.main import main; main()"]
+    zeek.write(calm(0, 10))
+    daemon.start()
+    feed(daemon, zeek, calm(10, 100))
+    time.sleep(1.5)
+    saved = daemon.metric("last_checkpoint_timestamp_seconds")
+    time.sleep(1.5)
+    assert daemon.metric("last_checkpoint_timestamp_seconds") == saved
+    daemon.stop(signal.SIGKILL)
+    assert [device.connections for device in read_devices(daemon.state)] == [100]
+
+
 def test_decisions_take_effect_and_what_they_hide_is_counted_across_restarts(daemon, zeek):
     daemon.start()
-    name_device(daemon.state, "192.168.1.20", "Porch camera")
     feed(daemon, zeek, calm() + scan())
-    assert daemon.metric("incident_open", name="Porch camera") == 1
+    name_device(daemon.state, "192.168.1.20", "Porch camera")
+    daemon.wait_for(lambda: daemon.metric("incident_open", name="Porch camera"))
     add_verdict(daemon.state, *alerts(daemon), "resolved")
     daemon.wait_for(lambda: not daemon.metric("incident_open"))
 

@@ -14,7 +14,7 @@ from chameleon_sensor.errors import UserError
 from chameleon_sensor.outputs.background import MAX_CLIENTS
 from chameleon_sensor.outputs.metrics import MAX_INCIDENT_SERIES, Reading, SensorCollector
 from chameleon_sensor.outputs.tls import server_context
-from chameleon_sensor.outputs.web import WebServer
+from chameleon_sensor.outputs.web import MAX_REQUEST_BYTES, WebServer
 from chameleon_sensor.store.incidents import headline
 from chameleon_sensor.store.status import Status
 from tests.support.sample_incident import incident
@@ -26,7 +26,7 @@ OPEN = [incident(0, severity="low"), *map(incident, range(1, 150)), incident(150
 @pytest.fixture
 def server(tmp_path):
     registry = CollectorRegistry()
-    reading = Reading(Status(), [headline(one) for one in OPEN], 0, 0, 0, 0)
+    reading = Reading(Status(), [headline(one) for one in OPEN], {}, 0, 0, 0, 0)
     registry.register(SensorCollector(lambda: reading, tmp_path))
     with closing(WebServer("127.0.0.1:0", tmp_path, registry)) as server:
         server.start()
@@ -68,6 +68,11 @@ def test_silent_clients_do_not_keep_prometheus_out(server):
         assert fetch(server, "/metrics")[0] == 200
         silent[0].settimeout(5)
         assert silent[0].recv(1) == b""
+
+
+def test_an_oversized_request_is_refused(server):
+    assert fetch(server, "/metrics", Cookie="x" * (MAX_REQUEST_BYTES - 500))[0] == 200
+    assert fetch(server, "/metrics", Cookie="x" * MAX_REQUEST_BYTES)[0] == 431
 
 
 def test_a_port_in_use_is_named(server, tmp_path):

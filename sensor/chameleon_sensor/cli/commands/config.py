@@ -27,7 +27,7 @@ def command() -> None:
 def check(file: Path | None, config: Path | None, as_json: bool) -> None:
     """Check every key and value, and the certificates and URLs that they name.
 
-    The exit status is 2 if the sensor would refuse the file.
+    The exit status is 2 if anything is wrong.
 
     \b
     Examples:
