@@ -98,9 +98,9 @@ def complete_rule(snapshot: "Snapshot", typed: str) -> Iterable[tuple[str, str]]
     return ((rule.id, rule.comment) for rule in snapshot.decisions.rules)
 
 
-incident_argument = click.argument("prefix", metavar="ID", shell_complete=complete_incident)
+incident_argument = click.argument("prefix", type=printable, metavar="ID", shell_complete=complete_incident)
 incidents_argument = click.argument(
-    "prefixes", metavar="ID...", nargs=-1, required=True, shell_complete=complete_incident
+    "prefixes", type=printable, metavar="ID...", nargs=-1, required=True, shell_complete=complete_incident
 )
 comment_option = click.option("--comment", "-m", default="", help="A note to yourself on why.")
 expires_option = click.option(

@@ -15,7 +15,7 @@ SEARCHED_DAYS = 7
 DAY = 86400
 
 
-class Filter(Struct, frozen=True):
+class Command(Struct, frozen=True):
     purpose: str
     command: str
 
@@ -25,12 +25,13 @@ class Explanation(Struct, frozen=True):
     title: str
     happened: str
     usual: str
-    filters: list[Filter]
+    filters: list[Command]
     next_steps: list[str]
-    verdict: str | None  # what the owner has said of it
+    verdict: str | None = None  # what the owner has said of it
+    choices: list[Command] = []  # how to say it, where a daemon keeps the incident
 
 
-def explain(incident: Incident, device: Device | None, log: str = "", verdict: str | None = None) -> Explanation:
+def explain(incident: Incident, device: Device | None, log: str = "") -> Explanation:
     """`log` is the path of the current conn.log, where that is known."""
     return Explanation(
         incident,
@@ -39,7 +40,6 @@ def explain(incident: Incident, device: Device | None, log: str = "", verdict: s
         _usual(incident, device),
         _filters(incident, log),
         next_steps(incident),
-        verdict,
     )
 
 
@@ -102,7 +102,7 @@ def _files(incident: Incident, log: str, pattern: str) -> str:
     return " ".join(f"{_quoted(str(folder.with_name(name)))}/{pattern}" for name in (*days, "current"))
 
 
-def _filters(incident: Incident, log: str) -> list[Filter]:
+def _filters(incident: Incident, log: str) -> list[Command]:
     """Commands that suit TSV and JSON, gzipped or not. No name that a device chose goes into them."""
     stages = [f"zgrep -hswF {_quoted(incident.device)} {_files(incident, log, 'conn*.log*')}"]
     for behaviour in incident.evidence.behaviours[:1]:
@@ -111,8 +111,8 @@ def _filters(incident: Incident, log: str) -> list[Filter]:
         if behaviour.proto in ("tcp", "udp", "icmp"):
             port = "" if behaviour.port is None or behaviour.proto == "icmp" else rf"{behaviour.port}\W+(proto\W+)?"
             stages.append(rf"grep -E '\b{port}{behaviour.proto}\b'")
-    filters = [Filter("Connections like these", " | ".join(stages))]
+    filters = [Command("Connections like these", " | ".join(stages))]
     if uids := " ".join(f"-e {_quoted(uid)}" for uid in incident.connections if uid):
         command = f"zgrep -swF {uids} {_files(incident, log, '*.log*')}"
-        filters.append(Filter("The cited connections, in all of Zeek's logs", command))
+        filters.append(Command("The cited connections, in all of Zeek's logs", command))
     return filters

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 
-import click
-
 from chameleon_sensor.present.explanation import Explanation, peer_of
-from chameleon_sensor.present.terminal import print_heading, print_json, print_paragraph, print_table
+from chameleon_sensor.present.terminal import print_heading, print_json, print_paragraph, print_table, print_title, show
 from chameleon_sensor.present.text import (
     SHORT_ID,
     clipped,
     figure,
     local_time,
-    printable,
     seconds_of,
     service,
     size,
@@ -50,7 +47,7 @@ def print_incidents(incidents: Sequence[Incident], *, as_json: bool) -> None:
 
 def print_explanation(explanation: Explanation) -> None:
     incident = explanation.incident
-    click.secho(printable(f"{titled(incident.device, incident.name)}: {explanation.title}"), bold=True)
+    print_title(f"{titled(incident.device, incident.name)}: {explanation.title}", incident.severity)
     detected = local_time(seconds_of(incident.detected_at))
     facts = (incident.id, incident.role, incident.kind, incident.severity, incident.status, f"detected {detected}")
     print_paragraph(", ".join([*facts, *([f"MAC {incident.mac}"] if incident.mac else []), f"model {incident.model}"]))
@@ -63,7 +60,7 @@ def print_explanation(explanation: Explanation) -> None:
     _print_evidence(incident)
     for found in explanation.filters:
         print_heading(found.purpose)
-        click.echo(INDENT + found.command)  # unwrapped, to be copied
+        show(INDENT + found.command)  # unwrapped, to be copied
 
     print_heading("What to do")
     if explanation.verdict:
@@ -71,9 +68,9 @@ def print_explanation(explanation: Explanation) -> None:
         return
     for number, step in enumerate(explanation.next_steps, 1):
         print_paragraph(step, f"{INDENT}{number}. ")
-    click.echo()
-    verdicts = (("If this is fine:", "dismiss"), ("Once it is dealt with:", "resolve"))
-    print_table((), [(when, f"chameleon-sensor {verb} {incident.id[:SHORT_ID]}") for when, verb in verdicts], INDENT)
+    show()
+    for choice in explanation.choices:
+        show(f"{INDENT}{choice.purpose}: {choice.command}")
 
 
 def _print_evidence(incident: Incident) -> None:

@@ -32,7 +32,7 @@ class Page:
     incident_count: int
     standings: list[Standing]  # the most urgent of `device_count`
     device_count: int
-    live: bool = False  # served by the daemon, so it can be searched, and commands apply to its incidents
+    live: bool = False  # served by the daemon, so it can be searched
     facts: Sequence[tuple[str, str]] = ()
     problems: Sequence[Finding] = ()
     search: str = ""

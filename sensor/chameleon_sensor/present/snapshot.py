@@ -1,5 +1,6 @@
 """The daemon's state as its owner sees it: each part read once and only when needed, with the owner's names applied."""
 
+import shlex
 from collections.abc import Iterator
 from functools import cached_property
 from ipaddress import ip_address, ip_network
@@ -9,17 +10,19 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from chameleon_sensor.config.places import default_state
 from chameleon_sensor.config.rules import clean_device
 from chameleon_sensor.errors import UserError
-from chameleon_sensor.present.explanation import Explanation, explain
+from chameleon_sensor.present.explanation import Command, Explanation, explain
 from chameleon_sensor.present.roster import Roster, Standing
-from chameleon_sensor.present.text import local_time
+from chameleon_sensor.present.text import SHORT_ID, local_time, printable
 from chameleon_sensor.records.device import Device
 from chameleon_sensor.records.incident import Incident, iso_time
 from chameleon_sensor.store.decisions import Decisions, Verdict, read_decisions, read_verdicts
 from chameleon_sensor.store.incidents import Headline, Query, View, current_incidents, read_headlines, stream_lines
 from chameleon_sensor.store.status import Status, read_devices, read_status
 
+CHOICES = {"dismiss": "If this is fine", "resolve": "Once you have dealt with it"}
 REVIEW_SECONDS = 7 * 86400
 
 Named = TypeVar("Named", Device, Headline, Incident)
@@ -115,10 +118,20 @@ class Snapshot:
         addresses = {headline.device for headline in read_headlines(self.state)}
         return tuple(address for address in addresses if ip_address(address) in network)
 
+    def command(self, verb: str, key: str) -> str:
+        """A command on an incident, ready to be copied."""
+        usual = self.state.absolute() == default_state()
+        elsewhere = [] if usual else ["--state", printable(str(self.state.absolute()))]
+        return shlex.join(["chameleon-sensor", verb, key[:SHORT_ID], *elsewhere])
+
     def explanations(self, incidents: list[Incident]) -> list[Explanation]:
         verdicts = read_verdicts(self.state, [incident.id for incident in incidents])
         return [
-            explain(self.named(one), self.roster.behind(one), self.status.log, _describe(verdicts.get(one.id)))
+            replace(
+                explain(self.named(one), self.roster.behind(one), self.status.log),
+                verdict=_describe(verdicts.get(one.id)),
+                choices=[Command(purpose, self.command(verb, one.id)) for verb, purpose in CHOICES.items()],
+            )
             for one in incidents
         ]
 

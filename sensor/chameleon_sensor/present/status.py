@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 
-import click
 import msgspec
 
 from chameleon_sensor.bundle.shelf import Contents, Shelf
@@ -11,8 +10,15 @@ from chameleon_sensor.errors import UserError
 from chameleon_sensor.present.health import gist, problems
 from chameleon_sensor.present.incidents import print_headlines
 from chameleon_sensor.present.snapshot import Snapshot
-from chameleon_sensor.present.terminal import COLOURS, print_findings, print_json, print_paragraph, print_table
-from chameleon_sensor.present.text import SHORT_ID, ago, count, local_time, size, span
+from chameleon_sensor.present.terminal import (
+    print_findings,
+    print_json,
+    print_paragraph,
+    print_table,
+    print_title,
+    show,
+)
+from chameleon_sensor.present.text import ago, count, local_time, size, span
 from chameleon_sensor.records.finding import Finding
 from chameleon_sensor.records.incident import SEVERITIES
 from chameleon_sensor.store.incidents import current_incidents
@@ -48,20 +54,21 @@ def print_status(snapshot: Snapshot, *, as_json: bool) -> None:
         )
         return
 
-    click.secho(f"{summary.text}\n", bold=True, fg=COLOURS.get(summary.tone, "green"))
+    print_title(summary.text, summary.tone)
+    show()
     if status.started_at:
         print_table((), _rows(status, shelf, _tally(open_incidents, len(unreviewed)), time.time()))
     else:
         print_paragraph(f"No sensor has run on {snapshot.state} yet.")
     if found:
-        click.echo()
+        show()
         print_findings(found)
     if alerts := sorted((one for one in current if one.alerts), key=lambda one: one.severity != "high") + unreviewed:
-        click.echo()
+        show()
         print_headlines([snapshot.named(one) for one in alerts[:SHOWN_ALERTS]])
         rest = len(alerts) - SHOWN_ALERTS
         more = f"`chameleon-sensor incidents` has {rest:,} more. " if rest > 0 else ""
-        click.echo(f"\n{more}Next: `chameleon-sensor explain {alerts[0].id[:SHORT_ID]}`")
+        show(f"\n{more}Next: `{snapshot.command('explain', alerts[0].id)}`")
 
 
 def _tally(open_incidents: dict[str, int], unreviewed: int) -> str:

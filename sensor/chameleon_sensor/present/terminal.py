@@ -21,6 +21,7 @@ COLOURS = {
     "review": "yellow",
     "FAIL": "red",
     "ok": "green",
+    "fine": "green",
 }
 GAP = "  "
 NARROWEST_COLUMN = 40  # with less room than this, a table's last column goes below its row
@@ -28,6 +29,12 @@ PROSE_WIDTH = 100
 
 # JSON escapes only the first 32 controls. These are the others, and the marks that break lines or turn text round.
 _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def show(text: str = "") -> None:
+    """Print text that is harmless already. What the terminal's encoding lacks is spelled out."""
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _width(text: str) -> int:
@@ -58,7 +65,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], indent: s
             lines.append(f"{start.rstrip()}\n{_filled(last, indent + GAP * 2, indent + GAP * 2)}")
     if headers:
         lines[0] = click.style(lines[0], bold=True)
-    click.echo("\n".join(lines))
+    show("\n".join(lines))
 
 
 def _filled(text: str, first: str, later: str) -> str:
@@ -69,11 +76,16 @@ def _filled(text: str, first: str, later: str) -> str:
 
 
 def print_paragraph(text: str, lead: str = "") -> None:
-    click.echo(_filled(printable(text), lead, " " * len(lead)))
+    show(_filled(printable(text), lead, " " * len(lead)))
+
+
+def print_title(text: str, tone: str = "") -> None:
+    show(click.style(printable(text), bold=True, fg=COLOURS.get(tone)))
 
 
 def print_heading(text: str) -> None:
-    click.secho(f"\n{printable(text)}", bold=True)
+    show()
+    print_title(text)
 
 
 def print_findings(findings: Iterable[Finding]) -> None:

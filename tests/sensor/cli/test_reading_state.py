@@ -90,6 +90,7 @@ def test_filters(owner, options, expected):
         ("incidents --device toaster", "no address, MAC or name"),
         ("incidents --device plug", "several devices"),
         ("explain ffff", "no incident"),
+        ("explain \udcff", "no incident"),
         ("devices show 10.0.0.1", "knows no device"),
     ],
 )
@@ -131,7 +132,13 @@ def test_a_device_cannot_take_a_name_that_the_owner_gave(owner):
 
 def test_explain_answers_each_question(owner):
     shown = owner("explain", "9E3").stdout
-    for part in (SCAN.summary, "api0.vendor.example", SCAN.connections[-1], "zgrep", f"dismiss {SCAN.id[:8]}"):
+    for part in (
+        SCAN.summary,
+        "api0.vendor.example",
+        SCAN.connections[-1],
+        "zgrep",
+        f"dismiss {SCAN.id[:8]} --state {owner.state}",
+    ):
         assert part in shown
     assert "victim" in owner.json("explain", FLOOD.id)[0]["next_steps"][0]
 

@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 
@@ -41,6 +42,12 @@ def test_json_escapes_every_control_and_reads_back(capsys):
     line = capsys.readouterr().out
     assert line == '"é\\u009b\\u007f\\u202e\\u001b"\n'
     assert json.loads(line) == "é\x9b\x7f\u202e\x1b"
+
+
+def test_a_name_that_the_terminal_cannot_encode_is_spelled_out(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="latin-1"))
+    print_table((), [("é客",)])
+    assert sys.stdout.buffer.getvalue() == b"\xe9\\u5ba2\n"
 
 
 def test_wide_characters_stay_aligned(capsys):
