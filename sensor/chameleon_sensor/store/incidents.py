@@ -56,6 +56,7 @@ class Query(Struct, frozen=True, kw_only=True):
 
 
 EVERYTHING = Query()
+_BATCH = 100
 _CONDITIONS = {
     "id": "substr(id, 1, length(:id)) = lower(:id)",
     "device": "lower(:device) IN (device, mac, lower(name))",
@@ -85,15 +86,22 @@ class View:
     def count(self, query: Query = EVERYTHING) -> int:
         return int(_select(self._connection, "count(*)", replace(query, limit=None)).fetchone()[0])
 
-    def lines(self, query: Query = EVERYTHING) -> Iterator[bytes]:
-        """Each incident's JSON, without a newline."""
-        for (key,) in _select(self._connection, "id", query).fetchall():
-            yield (
-                msgspec.json.encode(self._changed[key]) if key in self._changed else stored_line(self._connection, key)
-            )
-
     def incidents(self, query: Query = EVERYTHING) -> list[Incident]:
-        return [msgspec.json.decode(line, type=Incident) for line in self.lines(query)]
+        return [
+            self._changed.get(key) or msgspec.json.decode(stored_line(self._connection, key), type=Incident)
+            for (key,) in _select(self._connection, "id", query).fetchall()
+        ]
+
+    def lines(self, query: Query = EVERYTHING) -> Iterator[bytes]:
+        """Each incident's JSON, without a newline. This ends the moment: a pager must not hold the daemon's file."""
+        keys = [key for (key,) in _select(self._connection, "id", query)]
+        self._connection.commit()
+        for start in range(0, len(keys), _BATCH):
+            batch = keys[start : start + _BATCH]
+            places = ", ".join("?" * len(batch))
+            lines = dict(self._connection.execute(f"SELECT id, json FROM bodies WHERE id IN ({places})", batch))
+            lines |= {key: msgspec.json.encode(self._changed[key]) for key in batch if key in self._changed}
+            yield from (lines[key] for key in batch if key in lines)  # one may have expired meanwhile
 
 
 def read_headlines(state: Path, query: Query = EVERYTHING) -> list[Headline]:
@@ -109,10 +117,6 @@ def count_incidents(state: Path, query: Query = EVERYTHING) -> int:
 def stream_lines(state: Path, query: Query = EVERYTHING) -> Iterator[bytes]:
     with current_incidents(state) as view:
         yield from view.lines(query)
-
-
-def read_lines(state: Path, query: Query = EVERYTHING) -> list[bytes]:
-    return list(stream_lines(state, query))
 
 
 def read_incidents(state: Path, query: Query = EVERYTHING) -> list[Incident]:

@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import msgspec
 import pytest
 
 from chameleon_sensor.errors import UserError
@@ -12,6 +13,7 @@ from chameleon_sensor.store.incidents import (
     headline,
     read_headlines,
     read_incidents,
+    stream_lines,
 )
 from chameleon_sensor.store.writer import Writer
 from tests.support.sample_incident import incident
@@ -53,6 +55,7 @@ def state(tmp_path):
 def test_queries(state, query, found):
     assert read_incidents(state, query) == [STORED[number] for number in found]
     assert read_headlines(state, query) == [headline(STORED[number]) for number in found]
+    assert list(stream_lines(state, query)) == [msgspec.json.encode(STORED[number]) for number in found]
     assert count_incidents(state, query) == (3 if query.limit else len(found))
 
 
@@ -75,3 +78,11 @@ def test_a_verdict_closes_an_incident_without_the_daemon(state):
     add_verdict(state, STORED[3], "resolved")
     assert read_incidents(state, Query(status="open")) == [STORED[1]]
     assert find_incident(state, "cd").status == "closed"
+
+
+def test_a_reader_that_has_paused_does_not_keep_the_daemon_from_starting(state):
+    lines = stream_lines(state)
+    next(lines)
+    with closing(Writer(state)) as writer:
+        writer.save([incident(4)])
+    assert len(list(lines)) == 2
