@@ -7,12 +7,12 @@ from enum import IntEnum
 import cython
 from cython.cimports.chameleon_sensor.read import cell as field
 from cython.cimports.chameleon_sensor.read.cell import Cell
-from cython.cimports.chameleon_sensor.read.convert import GOOD
+from cython.cimports.chameleon_sensor.read.convert import GOOD, RECENT, RecentName
 from cython.cimports.chameleon_sensor.read.row import Row
 from cython.cimports.chameleon_sensor.read.values import read_address, read_mac, read_number, read_time, read_word
 from cython.cimports.libc.math import rint
 from cython.cimports.libc.stdint import uint16_t, uint64_t
-from cython.cimports.libc.string import memchr, memset
+from cython.cimports.libc.string import memchr, memcmp, memcpy, memset
 
 from chameleon_sensor.read.block import Label, Mark, Proto, State
 from chameleon_sensor.read.names import read_name, unescape
@@ -20,6 +20,7 @@ from chameleon_sensor.read.names import read_name, unescape
 END_OF_TIME = cython.declare(cython.double, 253370764800)  # the year 9999 begins; later stages may add days to a time
 MAX_COUNT = cython.declare(cython.double, 2.0**64)
 MAX_SEEN = 8192
+MIXER = cython.declare(uint64_t, 0x9E3779B97F4A7C15)
 
 
 def word_of(text: str) -> int:
@@ -91,12 +92,35 @@ def fill_text(text: cython.p_char, room: cython.Py_ssize_t, cell: Cell, from_jso
     return True
 
 
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def quick_hash(cell: Cell) -> uint64_t:
+    mixed: uint64_t = cell.size
+    part: uint64_t = 0
+    at: cython.Py_ssize_t
+    for at in range(0, cell.size, 8):
+        if cell.size - at >= 8:
+            memcpy(cython.address(part), cell.text + at, 8)
+        else:
+            memcpy(cython.address(part), cell.text + at, cell.size - at)
+        mixed = (mixed ^ mixed >> 32 ^ part) * MIXER
+    return mixed >> 48
+
+
 @cython.final
 @cython.cclass
 class Converter:
     def __init__(self) -> None:
         self.names: dict[int, str] = {}  # of the rows filled since the caller last replaced it
         self.seen: tuple[dict[bytes, tuple[int, str]], ...] = ({}, {})  # cells of text logs, and of JSON
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def forget_recent(self) -> cython.int:
+        """Must be called before the cells of other data are filled in, and after `names` is replaced."""
+        memset(self.recent, 0, cython.sizeof(self.recent))  # type: ignore[attr-defined]
+        return 0
 
     @cython.cfunc
     @cython.exceptval(-2, check=False)
@@ -160,6 +184,14 @@ class Converter:
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def fill_name(self, key: cython.pointer[uint64_t], cell: Cell, from_json: cython.bint) -> cython.int:
+        last: cython.pointer[RecentName] = self.recent + quick_hash(cell) % RECENT  # type: ignore[attr-defined]
+        if (
+            last.cell.size == cell.size
+            and last.from_json == from_json
+            and not memcmp(last.cell.text, cell.text, cell.size)
+        ):
+            key[0] = last.key
+            return True
         raw: bytes = cell.text[: cell.size]
         seen: dict[bytes, tuple[int, str]] = self.seen[from_json]
         name = seen.get(raw)
@@ -175,4 +207,5 @@ class Converter:
         number, text = name
         self.names[number] = text
         key[0] = number
+        last.cell, last.key, last.from_json = cell, key[0], from_json
         return True

@@ -133,6 +133,7 @@ class Scanner:
         whole: Cell = cell_of(data)
         line = cython.declare(Cell)
         outcome: cython.int
+        self.converter.forget_recent()
         while 0 <= self.at < whole.size and 0 <= self.filled < rows.shape[0]:
             line.text = whole.text + self.at
             end = cython.cast(cython.p_const_uchar, memchr(line.text, ord("\n"), whole.size - self.at))

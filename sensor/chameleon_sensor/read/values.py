@@ -2,6 +2,8 @@
 # mypy: warn-return-any=False
 """The text of one value to a number, time or address. The bytes are untrusted: nothing reads outside its cell."""
 
+from string import hexdigits
+
 import cython
 from cython.cimports.chameleon_sensor.read.cell import AF_INET6, Cell, inet_pton
 from cython.cimports.libc.math import NAN, floor, pow, rint
@@ -9,6 +11,7 @@ from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import memchr, memcpy
 
 POWERS = cython.declare("double[23]", [10.0**exponent for exponent in range(23)])  # those that are exact
+HEX_VALUES = cython.declare("int[256]", [int(byte, 16) if byte in hexdigits else 256 for byte in map(chr, range(256))])
 MONTH_STARTS = cython.declare("int[13]", [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365])
 
 
@@ -188,15 +191,11 @@ def read_mac(cell: Cell) -> uint64_t:
     at: cython.int
     if cell.size != 17:
         return 0
-    for at in range(17):
-        byte: cython.uchar = cell.text[at]
-        if at % 3 == 2:
-            if byte not in b":-":
-                return 0
-        elif is_digit(cell, at) | (cython.cast(cython.uchar, (byte | 32) - ord("a")) < 6):
-            mac = mac << 4 | ((byte & 15) + 9 * (byte >> 6))
-        else:
+    for at in range(0, 17, 3):
+        octet: cython.int = HEX_VALUES[cell.text[at]] << 4 | HEX_VALUES[cell.text[at + 1]]
+        if octet > 255 or (at < 15 and cell.text[at + 2] not in b":-"):
             return 0
+        mac = mac << 8 | octet
     return mac
 
 

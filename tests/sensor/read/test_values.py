@@ -113,3 +113,11 @@ def test_names_are_unescaped():
     block, _ = parse(header_of(COLUMNS) + tsv + json_line(0, {"orig_name": name, "peer_name": ""}))
     assert block.names == {name_key(name): name}
     assert block.rows[["orig_name", "peer_name"]].tolist() == [(name_key(name), 0)] * 2
+
+
+def test_every_block_has_the_text_of_each_of_its_names():
+    parser = Parser(Report(), "x")
+    names = [f"host-{number % 3000}" for number in range(7000)]
+    for _ in range(2):
+        block = parser.feed(b"".join(json_line(0, {"peer_name": name}) for name in names))
+        assert [block.names[key] for key in block.rows["peer_name"]] == names
