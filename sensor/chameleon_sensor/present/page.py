@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from importlib.resources import files
 
 import jinja2
@@ -49,8 +48,7 @@ def _with_code(sentence: str) -> Markup:
     return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in enumerate(parts))
 
 
-@cache
-def _template() -> jinja2.Template:
+def _compile() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -72,9 +70,12 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
+_TEMPLATE = _compile()  # on import, so that the daemon's first page is as quick as the next
+
+
 def render(page: Page) -> str:
     timeline = charts.timeline([one.incident for one in page.explanations], page.clock)
-    return _template().render(page=page, timeline=timeline)
+    return _TEMPLATE.render(page=page, timeline=timeline)
 
 
 def _urgency(incident: Incident) -> tuple[int, bool, str]:

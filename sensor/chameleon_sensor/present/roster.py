@@ -16,7 +16,7 @@ Condition = Literal["suspect", "target", "review", "watched", "quiet", "away"]
 CONDITIONS: tuple[Condition, ...] = ("suspect", "target", "review", "watched", "quiet", "away")  # most urgent first
 
 
-class Standing(Struct, frozen=True):
+class Standing(Struct, frozen=True, gc=False):
     device: Device
     condition: Condition
 
