@@ -20,6 +20,7 @@ STATE=$ROOT/var/lib/chameleon
 UNIT=$ROOT/etc/systemd/system/$SERVICE
 COMMAND=$ROOT/usr/local/bin/chameleon-sensor
 SAVED=$PREFIX/saved
+RESTORING=$PREFIX/restoring
 
 usage() {
     cat <<'TEXT'
@@ -101,6 +102,7 @@ build_release() {
     if [[ $wheels ]]; then
         from=(--no-index --find-links "$wheels" "${ours[0]}[notify]")
     else
+        echo "Compiling takes some minutes; --wheels skips it"
         mkdir "$scratch/source"
         source_files | (cd "$SOURCE" && xargs -0 cp --parents -t "$scratch/source")
         from=("$scratch/source[notify]")
@@ -160,16 +162,21 @@ save() {
 }
 
 # Zeek's log is the journal: the old version reads again whatever the new one had scored.
+# The copy is RESTORING until it is all back, so that the next run finishes what a power cut stopped.
 go_back() {
+    [[ -d $RESTORING ]] || mv -T "$SAVED" "$RESTORING"
+    sync "$PREFIX"
     systemctl stop "$SERVICE"
-    [[ ! -e $SAVED/config ]] || cp -a "$SAVED/config" "$CONFIG"
-    if [[ -d $SAVED/state ]]; then
-        find "$STATE/" -mindepth 1 -delete
-        cp -a "$SAVED/state/." "$STATE"
+    [[ ! -e $RESTORING/config ]] || cp -a "$RESTORING/config" "$CONFIG"
+    if [[ -d $RESTORING/state ]]; then
+        # Zeek would take a restored file of notices for a new one, and repeat them all.
+        rm -f "$RESTORING"/state/notices.jsonl*
+        find "$STATE/" -mindepth 1 ! -name 'notices.jsonl*' -delete
+        cp -a "$RESTORING/state/." "$STATE"
     fi
-    sync -f "$STATE" "$CONFIG"
     activate "$(release_of proven)"
-    rm -rf "$SAVED"
+    sync
+    mv -T "$RESTORING" "$SAVED"
 }
 
 prune() {
@@ -181,6 +188,7 @@ install_sensor() {
     local release proven log joined='' draft=$scratch/chameleon.toml
     check_machine
     release=$(release_name)
+    [[ ! -d $RESTORING ]] || go_back
     if [[ -e $PREFIX/current && $(release_of current) != "$(release_of proven)" ]] &&
         systemctl is-active --quiet "$SERVICE"; then
         point proven "$(release_of current)" # the last run was cut short, but its version works

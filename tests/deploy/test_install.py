@@ -104,6 +104,12 @@ def test_a_gateways_whole_life(install, tmp_path):
     assert_intact(2)
     assert len(list((tmp_path / "opt/chameleon/releases").iterdir())) == 1
 
+    restoring = tmp_path / "opt/chameleon/restoring/state"  # as a power cut leaves it, while going back
+    restoring.mkdir(parents=True)
+    state.rename(restoring / state.name)
+    assert install(two).startswith("changed")
+    assert_intact(2)
+
     assert install("--remove").startswith("changed")
     assert install("--remove").startswith("unchanged")
     assert [path.exists() for path in (running, tmp_path / "opt/chameleon", config, state)] == [0, 0, 1, 1]
