@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import threading
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ Loss = Literal["mse", "mae", "cross-entropy"]
 # A column that barely varies in training must not turn a slight change into a huge score.
 LEAST_SPREAD = 0.05
 SCORED_AT_ONCE = 16384
+_BUILDING = threading.Lock()  # searches train in threads, but Keras builds and traces in one at a time
 
 
 class Design(msgspec.Struct, frozen=True):
@@ -121,21 +123,10 @@ def _network(keras: Any, width: int, design: Design, random: np.random.Generator
     return keras.Sequential(layers)
 
 
-def train_autoencoder(rows: Floats, design: Design, seed: int = 0) -> Autoencoder:
-    """Learn to reconstruct `rows`. The same rows, design and seed give the same weights."""
-    if not len(rows) or not np.isfinite(rows).all():
-        raise UserError("the autoencoder needs at least one benign row, and only finite values")
-    tf = load_tensorflow()
+def _learning_step(tf: Any, network: Any, design: Design, batch: int, steps: int) -> Any:
+    """One step of Adam as a graph. For a network this small, Model.fit spends longer setting up than learning."""
     keras = tf.keras
-    random = np.random.default_rng(seed)
-    scaling = Scaling.fitted(rows, design)
-    scaled = scaling(rows)
-    network = _network(keras, rows.shape[1], design, random)
-
-    batch = min(design.batch, len(rows))
-    batches = len(rows) // batch
-    rate = keras.optimizers.schedules.CosineDecay(design.rate, design.epochs * batches)
-    adam = keras.optimizers.Adam(rate)
+    adam = keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(design.rate, steps))
     adam.build(network.trainable_variables)
 
     def cross_entropy(inputs: Any, shares: Any) -> Any:
@@ -150,8 +141,23 @@ def train_autoencoder(rows: Floats, design: Design, seed: int = 0) -> Autoencode
             error += tf.add_n(network.losses)
         adam.apply(tape.gradient(error, network.trainable_variables))
 
-    # For a network this small, Model.fit spends longer setting up than learning.
-    step = tf.function(learn, autograph=False).get_concrete_function(tf.TensorSpec((batch, rows.shape[1]), tf.float32))
+    shape = tf.TensorSpec((batch, network.input_shape[1]), tf.float32)
+    return tf.function(learn, autograph=False).get_concrete_function(shape)
+
+
+def train_autoencoder(rows: Floats, design: Design, seed: int = 0) -> Autoencoder:
+    """Learn to reconstruct `rows`. The same rows, design and seed give the same weights."""
+    if not len(rows) or not np.isfinite(rows).all():
+        raise UserError("the autoencoder needs at least one benign row, and only finite values")
+    random = np.random.default_rng(seed)
+    scaling = Scaling.fitted(rows, design)
+    scaled = scaling(rows)
+    batch = min(design.batch, len(rows))
+    batches = len(rows) // batch
+    with _BUILDING:
+        tf = load_tensorflow()
+        network = _network(tf.keras, rows.shape[1], design, random)
+        step = _learning_step(tf, network, design, batch, design.epochs * batches)
     for _ in range(design.epochs):
         for chosen in random.permutation(len(rows))[: batches * batch].reshape(batches, batch):
             step(tf.constant(scaled[chosen], tf.float32))

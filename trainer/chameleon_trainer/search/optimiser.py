@@ -96,3 +96,14 @@ class Optimiser(ABC):
             except StopIteration:
                 break
         rounds.close()
+
+
+class Listed(Optimiser):
+    """Exactly these points."""
+
+    def __init__(self, points: list[Point], tolerance: float = 0.0) -> None:
+        super().__init__(len(points), tolerance)
+        self.points = points
+
+    def rounds(self) -> Rounds:
+        yield self.points

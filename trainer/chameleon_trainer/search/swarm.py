@@ -70,7 +70,7 @@ class Swarm(Optimiser):
             everyone = [outcome for outcomes in results for outcome in outcomes]
             leader = winner(everyone, self.tolerance)
             led = everyone[leader].fitness > self.floor
-            swarm_best = path.reshape(-1, shape[1])[leader] if led else position
+            swarm_best = np.concatenate(visited)[leader] if led else position
 
             inertia, c1, c2 = self.constants(float(np.mean(best_steps == step)) if step else 0.5)
             velocity = (
