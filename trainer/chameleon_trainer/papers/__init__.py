@@ -1,0 +1,1 @@
+"""The published experiments: the autoencoder detector, the sample-size study and the reproduction."""
