@@ -13,7 +13,7 @@ CONSEQUENCES: dict[Part, str] = {
     "model": "Passing over a model that does not load",
     "decisions": "Keeping the allow rules, verdicts and names that were last read",
     "notify": "A notification failed, and will be tried again",
-    "notices": "Cannot pass an incident to Zeek's notice.log",
+    "notices": "Cannot pass incidents to Zeek's notice.log for now",
 }
 
 log = logging.getLogger(__name__)

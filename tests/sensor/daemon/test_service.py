@@ -186,15 +186,17 @@ def test_a_disk_that_takes_no_more_loses_nothing(daemon, zeek):
 
     daemon.start()
     feed(daemon, zeek, calm())
-    allow(8192)  # enough for its messages, and too little for its database
+    allow(2048)  # enough for its messages, and too little for its database or a notice
     feed(daemon, zeek, scan())
     reload(daemon, "")
     assert "free some space" in read_status(daemon.state).faults["checkpoint"]
-    assert (daemon.metric("incident_open"), len(alerts(daemon))) == (1, 1)
+    assert (daemon.metric("incident_open"), len(alerts(daemon)), daemon.metric("fault", part="notices")) == (1, 1, 1)
 
     allow(resource.RLIM_INFINITY)
     reload(daemon, "")
     assert daemon.metric("fault", part="checkpoint") == 0
+    daemon.wait_for(lambda: not daemon.metric("fault"))
+    assert json.loads((daemon.state / "notices.jsonl").read_text().splitlines()[-1])["id"] == alerts(daemon)[0].id
     before = alerts(daemon), read_devices(daemon.state)
     daemon.stop(signal.SIGKILL)
     daemon.start()
