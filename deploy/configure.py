@@ -82,7 +82,7 @@ def draft_settings(config: Path, log: Path | None, networks: Sequence[str]) -> s
     else:
         networks = networks or lan_prefixes(read_routes())
         click.echo(f"LAN prefixes: {', '.join(networks) or 'none found; name them with --network'}", err=True)
-    text = (config if config.exists() else EXAMPLE).read_text(encoding="utf-8-sig")
+    text = (config if config.exists() else EXAMPLE).read_bytes().decode("utf-8-sig")
     if networks:
         text = with_key(text, "local_networks", [clean_network(network) for network in networks])
     if log:
@@ -97,11 +97,12 @@ def draft_settings(config: Path, log: Path | None, networks: Sequence[str]) -> s
 @click.option("--network", "networks", multiple=True)
 def main(config: Path, draft: Path, log: Path | None, networks: Sequence[str]) -> None:
     try:
-        draft.write_text(draft_settings(config, log, networks), encoding="utf-8")
-        named = tomllib.loads(draft.read_text(encoding="utf-8")).get("log")
+        text = draft_settings(config, log, networks)
     except UserError as error:
         click.echo(error, err=True)
         sys.exit(2)
+    draft.write_bytes(text.encode())
+    named = tomllib.loads(text).get("log")
     click.echo(config.parent / named if named else find_log())
 
 

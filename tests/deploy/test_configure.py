@@ -70,3 +70,9 @@ def test_a_path_stays_a_path(tmp_path):
 def test_a_wrong_prefix_is_named(tmp_path):
     with pytest.raises(UserError, match=r"192\.168\.4/33"):
         draft_settings(tmp_path / "new.toml", None, ["192.168.4/33"])
+
+
+def test_a_file_saved_on_windows_keeps_its_lines(tmp_path):
+    config = tmp_path / "chameleon.toml"
+    config.write_bytes(b'\xef\xbb\xbf# mine\r\nlog = "/a"\r\n')
+    assert draft_settings(config, tmp_path / "b", []) == f'# mine\r\nlog = "{tmp_path}/b"\r\n'

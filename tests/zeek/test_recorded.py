@@ -17,6 +17,7 @@ def stock_rows(log):
         ("dlink-cam.pcap", "DCS-935L", "signal.mydlink.com"),
         ("edimax-plug.pcapng", None, "www.myedimax.com"),
         ("hue-bridge.pcap", "Philips-hue", "bridge.meethue.com"),
+        ("ping-sweep.pcap", None, None),
         ("tplink-plug.pcap", "HS100(EU)", "devs.tplinkcloud.com"),
     ],
 )
