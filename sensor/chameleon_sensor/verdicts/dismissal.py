@@ -36,7 +36,7 @@ def _rules(own: Rule, evidence: Evidence) -> Iterator[Rule]:
         rule = replace(own, kind=one.kind, proto=one.proto, port=one.port, peer=one.peer or lan)
         yield rule
         # A rule covers the names below its own, so one for a bare `com` would cover half of the internet.
-        if one.peer_name and "." in one.peer_name.strip("."):
+        if one.peer_name and "." in one.peer_name.strip("*."):
             yield replace(rule, peer=None, name=one.peer_name)
 
 

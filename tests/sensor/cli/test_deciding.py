@@ -16,7 +16,7 @@ MAC = "02:42:ac:11:00:02"
 BEHAVIOURS = [
     Behaviour("scan", "tcp", 23, None, None, 400),
     Behaviour("exfiltration", "tcp", 443, "203.0.113.9", "backup.example", 3),
-    Behaviour("command-and-control", "udp", 53, "203.0.113.7", "com", 3),
+    Behaviour("command-and-control", "udp", 53, "203.0.113.7", "*.com", 3),
 ]
 INCIDENT = make_incident(mac=MAC, behaviours=BEHAVIOURS)
 CONFIGURED = clean_rule(Rule(port=123))
