@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from chameleon_sensor.bundle.load import Bundle, load_bundle
-from chameleon_sensor.errors import UserError
 from chameleon_sensor.checks.log import log_file
+from chameleon_sensor.errors import UserError
 from chameleon_sensor.follow.places import rotated_logs
 from chameleon_sensor.pipeline import Pipeline
 from chameleon_sensor.present.text import count

@@ -72,10 +72,10 @@ class Repository:
         """Sign the online roles anew and repair the folder. True if this first had to make the keys."""
         self.work.mkdir(parents=True, exist_ok=True)
         with locked(self.work / "repository.lock"):
+            sweep(self.work, "keys")
             if new := not self.keys.folder.exists():
                 if self.first_root.exists():
                     raise UserError(f"{self.folder} was published with keys that {self.work} lacks; check --work")
-                sweep(self.work, "keys")
                 self.keys.create()
         with self._changing():
             return new

@@ -1,17 +1,16 @@
 """`chameleon-sensor model`: see, update and roll back the bundle in use."""
 
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING
 
 import click
 
-from chameleon_sensor.bundle.manifest import read_manifest
-from chameleon_sensor.bundle.shelf import Shelf
 from chameleon_sensor.cli.options import config_option, json_option, state_option
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.present.terminal import print_json, print_paragraph, print_table
-from chameleon_sensor.update.index import Channel
-from chameleon_sensor.update.standing import read_standing
+
+if TYPE_CHECKING:
+    from chameleon_sensor.update.index import Channel
 
 
 @click.group()
@@ -33,6 +32,8 @@ def show(state: Path, as_json: bool) -> None:
       chameleon-sensor model show
       chameleon-sensor model show --json | jq -r .version
     """
+    from chameleon_sensor.update.standing import read_standing
+
     standing = read_standing(state)
     if as_json:
         print_json([standing])
@@ -48,12 +49,14 @@ def show(state: Path, as_json: bool) -> None:
     metavar="ROOT.json",
     help="The repository's metadata/1.root.json, copied by a way that you trust.  [default: `trust` under [update]]",
 )
-@click.option("--channel", type=click.Choice(get_args(Channel)), help="[default: `channel` under [update], or stable]")
+@click.option(
+    "--channel", type=click.Choice(("stable", "canary")), help="[default: `channel` under [update], or stable]"
+)
 @click.option("--force", is_flag=True, help="Install a release that was rolled back here, or that fails the trial.")
 @state_option
 @config_option
 def update(
-    url: str | None, trust: Path | None, channel: Channel | None, force: bool, state: Path, config: Path | None
+    url: str | None, trust: Path | None, channel: "Channel | None", force: bool, state: Path, config: Path | None
 ) -> None:
     """Check for a new model now, and install it if it passes every check.
 
@@ -89,6 +92,9 @@ def rollback(state: Path) -> None:
     Example:
       chameleon-sensor model rollback
     """
+    from chameleon_sensor.bundle.manifest import read_manifest
+    from chameleon_sensor.bundle.shelf import Shelf
+
     shelf = Shelf(state)
     blocked = shelf.roll_back()
     print_paragraph(f"Went back to {read_manifest(shelf.current()).version}; {blocked.version} is blocked.")

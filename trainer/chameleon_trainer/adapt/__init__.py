@@ -1,0 +1,1 @@
+"""A round of adaptation, and the gate that a candidate must pass."""

@@ -1,0 +1,43 @@
+"""From the files that were taken to a labelled data set, and from that to a candidate."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from chameleon_trainer.adapt.report import Member, Report
+from chameleon_trainer.feed.dataset import Dataset
+from chameleon_trainer.feed.intake import Intake
+from chameleon_trainer.feed.labeller import Labeller
+from chameleon_trainer.feed.sites import Site, count_labels, label_sites
+from chameleon_trainer.feed.storage import Storage
+from chameleon_trainer.recipe.progress import showing
+from chameleon_trainer.recipe.train import train
+
+
+def prepare(intake: Intake, report: Report, seed: int, effort: float, say: Callable[[str], None]) -> list[Site]:
+    catalogue, storage = intake.catalogue, Storage(intake.folder)
+    dataset = Dataset(catalogue, storage)
+    catalogue.bound()
+    dataset.hold_out()
+    intake.save()  # before any row is deleted, and before anything is learnt
+    storage.tidy(catalogue.items)
+
+    say(f"Labelling {catalogue.rows():,} connections")
+    labeller = Labeller(seed, effort, say)
+    sites = label_sites(dataset, labeller)
+    intake.save()
+    report.labels, report.labeller = count_labels(sites), labeller.scores() if labeller.trained else {}
+    report.added = [
+        Member(item.path, content, item.rows, bool(item.held_out))
+        for content, item in catalogue.captures().items()
+        if item.taken == catalogue.version
+    ]
+    return sites
+
+
+def train_candidate(sites: list[Site], live: Path, out: Path, version: str, seed: int, effort: float) -> bool:
+    """False if there is nothing to learn from. Sites go by number, so no name of one can reach the bundle."""
+    captures = [capture for number, site in enumerate(sites) for capture in site.for_training(f"site {number}")]
+    if captures:
+        with showing():
+            train(captures, out, seed=seed, effort=effort, parent=live, version=version)
+    return bool(captures)

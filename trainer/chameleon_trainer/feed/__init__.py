@@ -1,0 +1,1 @@
+"""From a folder of captures to a labelled, bounded data set."""
