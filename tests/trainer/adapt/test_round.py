@@ -14,7 +14,7 @@ from chameleon_sensor.bundle.manifest import STARTER, read_manifest
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.update.index import head
 from chameleon_sensor.update.source import Source
-from chameleon_trainer.adapt import candidate, gate
+from chameleon_trainer.adapt import contest, gate
 from chameleon_trainer.adapt.round import Round
 from chameleon_trainer.cli.main import main
 from chameleon_trainer.publish.workspace import locked
@@ -48,8 +48,8 @@ class Trainer(Fleet):
 def catches(monkeypatch):
     """What the live bundle and the candidate will catch."""
     catches = [1, 2]
-    monkeypatch.setattr(candidate, "train", lambda _, out, version, **__: rule_bundle(out, version))
-    monkeypatch.setattr(gate, "measure", lambda *_: [gate.Record(simulated_caught=Counter(scan=n)) for n in catches])
+    monkeypatch.setattr(contest, "mend", lambda _, out, version, **__: rule_bundle(out, version))
+    monkeypatch.setattr(contest, "measure", lambda *_: [gate.Record(simulated_caught=Counter(scan=n)) for n in catches])
     return catches
 
 
@@ -96,7 +96,7 @@ def test_a_failed_round_says_so_and_still_renews(trainer, monkeypatch):
     good, serial = trainer.metrics(), trainer.repository.ledger().serial
     trainer.feed.put("benign/b.log", calls(30, port=80))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(candidate, "train", lambda *_, **__: 1 / 0)
+        patch.setattr(contest, "mend", lambda *_, **__: 1 / 0)
         trainer.round()
     bad = trainer.metrics()
     assert (good["round_failed"], bad["round_failed"], bad["round_running"]) == (0, 1, 0)

@@ -23,8 +23,8 @@ class Alarmist:
     def __init__(self, features, labels, seed):
         Alarmist.taught = features, labels
 
-    def probability(self, features):
-        return np.ones(len(features))
+    def sure(self, features):
+        return np.ones(len(features), bool)
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_an_intel_log_in_any_form_counts_whenever_it_comes(feed, label, form):
     ],
 )
 def test_in_malicious_only_what_is_unlike_benign_data_is_a_positive(feed, label, monkeypatch, attack, found):
-    monkeypatch.setattr(Alarmist, "probability", lambda _, features: np.zeros(len(features)))
+    monkeypatch.setattr(Alarmist, "sure", lambda _, features: np.zeros(len(features), bool))
     feed.put("benign/a.log", calls(200, device="192.168.1.2"))
     inbound = calls(20, device="198.51.100.1", peer="192.168.1.9", port=2323)
     feed.put("malicious/a.log", merged(calls(200), calls(50, peer="203.0.113.66", **attack), inbound))
@@ -136,6 +136,7 @@ def test_the_command_labels_a_scan_and_scores_all_six_models(feed, tmp_path, mon
     frame = pd.read_csv(tmp_path / "labels.csv")
     share = (frame["label"] == "malicious").groupby(frame["id.resp_p"]).mean()
     assert share[23] > 0.8 and share[443] == 0
+    assert (frame["probability"] > 0.9).equals(frame["label"] == "malicious")
     assert "'=1+1" in frame["uid"].tolist()
 
 

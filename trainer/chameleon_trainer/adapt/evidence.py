@@ -28,6 +28,7 @@ class Showing:
     # The devices with an incident against them that only a file's folder contradicts, and those where it is `high`.
     accused: set[Episode] = field(default_factory=set)
     damned: set[Episode] = field(default_factory=set)
+    false_anomalies: int = 0  # the false incidents that are the autoencoder's
 
 
 def _alerts(bundle: Bundle, rows: Rows, shown: Flags) -> tuple[list[Incident], Flags]:
@@ -69,6 +70,7 @@ def _replay(bundle: Bundle, site: Site, shown: Flags, judged: Flags, showing: Sh
     for incident, cited in zip(incidents, _cited(incidents, rows), strict=True):
         if Label.BENIGN in truth[cited] and Label.MALICIOUS not in site.labels.trusted[cited]:
             showing.false_incidents += 1
+            showing.false_anomalies += incident.kind == "anomaly"
             if incident.role == "suspect" and Source.COLUMN not in site.labels.source[cited]:
                 showing.accused.add((site.stream.site, incident.device))
                 if incident.severity == "high":

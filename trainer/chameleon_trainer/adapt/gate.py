@@ -27,6 +27,7 @@ LEAST_FAMILY = 10  # with fewer catches than this, losing half of them may be ch
 MOST_SLOWDOWN = 3.0  # against the starter bundle, whose speed on a gateway is known
 MOST_BYTES = 6 << 20  # onnxruntime needs several times a graph's size to load it
 TIMED_ROWS = 50_000
+NO_MORE_FALSE = "false incidents do not rise"
 
 
 @dataclass
@@ -86,7 +87,7 @@ def _no_more_false(old: Record, new: Record) -> Condition:
         "simulated": (old.simulated_false, new.simulated_false),
     }
     detail = ", ".join(f"{where} {before} to {after}" for where, (before, after) in pairs.items())
-    return Condition("false incidents do not rise", all(after <= before for before, after in pairs.values()), detail)
+    return Condition(NO_MORE_FALSE, all(after <= before for before, after in pairs.values()), detail)
 
 
 def _nothing_forgotten(old: Record, new: Record) -> Condition:

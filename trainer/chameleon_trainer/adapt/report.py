@@ -23,6 +23,15 @@ class Condition(Struct, frozen=True):
     detail: str
 
 
+class Attempt(Struct, frozen=True):
+    candidate: str
+    gate: list[Condition]
+
+    @property
+    def unmet(self) -> list[Condition]:
+        return [condition for condition in self.gate if not condition.met]
+
+
 class Member(Struct, frozen=True):
     path: str
     content: str
@@ -42,7 +51,7 @@ class Report(Stored):
     added: list[Member] = field(default_factory=list)  # the captures that are new in this version
     labels: dict[str, int] = field(default_factory=dict)
     labeller: dict[str, Any] = field(default_factory=dict)
-    gate: list[Condition] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
 
 
 class Progress(Stored):

@@ -91,22 +91,21 @@ class Round:
         report.live = read_manifest(repository.live(self.channel)).version
 
     def _learn(self, intake: Intake, live: Path, report: Report, first: bool) -> None:
-        from chameleon_trainer.adapt.candidate import prepare, train_candidate
-        from chameleon_trainer.adapt.gate import decide, measure
+        from chameleon_trainer.adapt.contest import Contest
+        from chameleon_trainer.adapt.prepare import prepare
 
         repository = self.repository
         sites = prepare(intake, report, self.seed, self.effort, self.say)
-        candidate, version = repository.work / "candidate", repository.next_version()
-        shutil.rmtree(candidate, ignore_errors=True)
-        sweep(repository.work, candidate.name)
-        if not train_candidate(sites, live, candidate, version, self.seed, self.effort):
+        out, version = repository.work / "candidate", repository.next_version()
+        shutil.rmtree(out, ignore_errors=True)
+        sweep(repository.work, out.name)
+        contest = Contest(live=live, out=out, version=version, seed=self.seed, effort=self.effort, say=self.say)
+        report.attempts = contest.run(sites)
+        if not report.attempts:
             report.reason = "no capture outside those held out has a label"
-            return
-        self.say(f"Judging the candidate against {read_manifest(live).version}")
-        report.gate = decide(*measure([live, candidate], sites, self.effort))
-        if unmet := [f"{condition.name} ({condition.detail})" for condition in report.gate if not condition.met]:
+        elif unmet := [f"{condition.name} ({condition.detail})" for condition in report.attempts[-1].unmet]:
             report.outcome, report.reason = "refused", f"the candidate did not meet: {'; '.join(unmet)}"
-            return
-        repository.publish(candidate, self.channel, after=None if first else live)
-        report.outcome = "published"
-        report.reason = f"{version} passed the gate, and is on the {self.channel} channel: {report.gate[-1].detail}"
+        else:
+            repository.publish(out, self.channel, after=None if first else live)
+            gains = report.attempts[-1].gate[-1].detail
+            report.outcome, report.reason = "published", f"{version} is on the {self.channel} channel: {gains}"

@@ -84,8 +84,22 @@ class Ensemble:
         mean: NDArray[np.float32] = self.votes(features).mean(axis=0)
         return mean
 
+    def sure(self, features: Matrix) -> Flags:
+        """`probability(features) > SURE`, without asking the slow members about rows that the quick ones rule out."""
+        doubt, allowed = np.zeros(len(features), np.float32), len(self._members) * (1 - SURE)
+        for member in self._members.values():
+            hopeful = np.flatnonzero(doubt < allowed)
+            for start in range(0, len(hopeful), CHUNK_ROWS):
+                chunk = hopeful[start : start + CHUNK_ROWS]
+                doubt[chunk] += member.predict_proba(features[chunk])[:, 0]
+        return doubt < allowed
+
     def scores(self, features: Matrix, truth: Flags) -> list[Score]:
         votes = self.votes(features)
         members = [score(name, vote > 0.5, truth) for name, vote in zip(self._members, votes, strict=True)]
         mean = votes.mean(axis=0)
-        return [*members, score("ensemble", mean > 0.5, truth), score("ensemble, when sure", mean > SURE, truth)]
+        return [
+            *members,
+            score("ensemble", mean > 0.5, truth),
+            score("ensemble, when sure", self.sure(features), truth),
+        ]

@@ -9,7 +9,7 @@ from chameleon_sensor.features.extract import Extracted, Extractor
 from chameleon_sensor.read.block import Label, Rows
 from chameleon_trainer.feed.catalogue import Folder
 from chameleon_trainer.feed.dataset import Flags
-from chameleon_trainer.feed.ensemble import SURE, Ensemble, Matrix, Score
+from chameleon_trainer.feed.ensemble import Ensemble, Matrix, Score
 from chameleon_trainer.feed.novelty import Novelty
 from chameleon_trainer.feed.ranking import Labels, Source
 from chameleon_trainer.recipe.scene import Scene
@@ -76,12 +76,17 @@ class Labeller:
         negative, positive = ((labels.trusted == label) & among for label in (Label.BENIGN, Label.MALICIOUS))
         (self._left_out if left_out else self._recorded).add(seen, negative, positive, RECORDED_ROWS)
 
-    def complete(self, seen: Extracted, labels: Labels) -> Matrix:
-        """Add the ensemble's positives. Returns its probability for each row that it was asked about, else NaN."""
-        probability = np.full(len(seen.rows), np.nan, np.float32)
+    def complete(self, seen: Extracted, labels: Labels) -> None:
+        """Add the ensemble's positives."""
         if (asked := labels.open & seen.outbound).any():
+            asked[asked] = self._ensemble.sure(seen.features[asked])
+            labels.offer(asked, Label.MALICIOUS, Source.ENSEMBLE)
+
+    def probability(self, seen: Extracted, labels: Labels) -> Matrix:
+        """The ensemble's, for the rows that were left to it; NaN for the others."""
+        probability = np.full(len(seen.rows), np.nan, np.float32)
+        if (asked := (labels.trusted == Label.NONE) & seen.outbound).any():
             probability[asked] = self._ensemble.probability(seen.features[asked])
-            labels.offer(probability > SURE, Label.MALICIOUS, Source.ENSEMBLE)
         return probability
 
     @property

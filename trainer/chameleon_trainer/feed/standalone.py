@@ -67,7 +67,8 @@ def label_files(
         for stream in Dataset(intake.catalogue, Storage(intake.folder)).streams():
             rows, seen = stream.rows, Extractor().extract(stream.rows)
             labels = labeller.rank(seen, folder, stream.hits)
-            probability = labeller.complete(seen, labels)
+            labeller.complete(seen, labels)
+            probability = labeller.probability(seen, labels)
             files = np.array([given(path) for path in stream.paths], object)
             ends = {
                 f"id.{end}_h": list(map(unpack, rows[f"{end}_hi"].tolist(), rows[f"{end}_lo"].tolist()))

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from chameleon_trainer.models.autoencoder import load_tensorflow
 
-BATCH = 256
-EPOCHS = 3
-PREDICTION_BATCH = 4096
+BATCH = 128
+EPOCHS = 1.5
+PREDICTION_BATCH = 512
 
 
 class Network:
@@ -31,7 +31,7 @@ class Network:
         rate = 0.01 if self.shape == "convolutional" else 0.001
         self._model.compile(keras.optimizers.Adam(rate), "binary_crossentropy", jit_compile=False)
         rng, targets = np.random.default_rng(self.seed), labels.astype(np.float32)
-        for _ in range(max(100, EPOCHS * len(inputs) // BATCH)):
+        for _ in range(max(100, round(EPOCHS * len(inputs) / BATCH))):
             batch = rng.integers(len(inputs), size=BATCH)
             self._model.train_on_batch(inputs[batch], targets[batch])
         return self
@@ -39,7 +39,7 @@ class Network:
     def predict_proba(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         starts = range(0, len(features), PREDICTION_BATCH)
         batches = (self._scaled(features[start : start + PREDICTION_BATCH]) for start in starts)
-        positive = np.concatenate([self._model(batch, training=False).numpy() for batch in batches])
+        positive = np.concatenate([self._model.predict_on_batch(batch) for batch in batches])
         return np.hstack([1 - positive, positive])
 
     def _scaled(self, features: NDArray[np.float32]) -> NDArray[np.float32]:

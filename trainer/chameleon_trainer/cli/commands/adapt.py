@@ -97,7 +97,8 @@ def _print(report: "Report", file: Path) -> None:
             print_paragraph(f"{title}: {len(files) - LISTED_FILES:,} more")
     if report.labels:
         print_paragraph(f"Labels: {', '.join(f'{count:,} {name}' for name, count in report.labels.items())}")
-    if report.gate:
-        print_table((), [("ok" if each.met else "FAIL", each.name, each.detail) for each in report.gate], "  ")
+    for attempt in report.attempts:
+        print_paragraph(f"Candidate: {attempt.candidate}")
+        print_table((), [("ok" if each.met else "FAIL", each.name, each.detail) for each in attempt.gate], "  ")
     print_paragraph(f"{str(report.outcome).capitalize()}: {report.reason}.")
     print_paragraph(f"Report: {file}")

@@ -1,7 +1,6 @@
-"""From the files that were taken to a labelled data set, and from that to a candidate."""
+"""From the files that were taken to a labelled data set."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from chameleon_trainer.adapt.report import Member, Report
 from chameleon_trainer.feed.dataset import Dataset
@@ -9,8 +8,6 @@ from chameleon_trainer.feed.intake import Intake
 from chameleon_trainer.feed.labeller import Labeller
 from chameleon_trainer.feed.sites import Site, count_labels, label_sites
 from chameleon_trainer.feed.storage import Storage
-from chameleon_trainer.recipe.progress import showing
-from chameleon_trainer.recipe.train import train
 
 
 def prepare(intake: Intake, report: Report, seed: int, effort: float, say: Callable[[str], None]) -> list[Site]:
@@ -32,12 +29,3 @@ def prepare(intake: Intake, report: Report, seed: int, effort: float, say: Calla
         if item.taken == catalogue.version
     ]
     return sites
-
-
-def train_candidate(sites: list[Site], live: Path, out: Path, version: str, seed: int, effort: float) -> bool:
-    """False if there is nothing to learn from. Sites go by number, so no name of one can reach the bundle."""
-    captures = [capture for number, site in enumerate(sites) for capture in site.for_training(f"site {number}")]
-    if captures:
-        with showing():
-            train(captures, out, seed=seed, effort=effort, parent=live, version=version)
-    return bool(captures)
