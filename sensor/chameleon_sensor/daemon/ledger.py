@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
 from msgspec.structs import replace
 
 from chameleon_sensor.records.incident import QUIET_SECONDS, SEVERITIES, Incident
@@ -30,7 +31,7 @@ class Ledger:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self.open = {one.id: one for one in writer.open_headlines()}
-        self.unsaved: dict[str, Incident] = {}
+        self.unsaved: dict[str, bytes] = {}  # as JSON, which takes a quarter of the memory
         self.alerts = 0  # first arrivals at medium or above, in this process
 
     def enter(self, incidents: Iterable[Incident]) -> list[Change]:
@@ -43,7 +44,7 @@ class Ledger:
                 continue
             changes.append(Change(incident, before))
             self.alerts += changes[-1].first_alert
-            self.unsaved[incident.id] = incident
+            self.unsaved[incident.id] = msgspec.json.encode(incident)
             if incident.status == "open":
                 self.open[incident.id] = headline(incident)
             else:
@@ -61,12 +62,17 @@ class Ledger:
         due = {key for key, one in self.open.items() if key in decided or clock > _seconds(one) + QUIET_SECONDS}
         if due:
             due -= {incident.id for incident in tracked()}
-        return [replace(self.unsaved.get(key) or self._writer.incident(key), status="closed") for key in sorted(due)]
+        return [replace(self.incident(key), status="closed") for key in sorted(due)]
+
+    def incident(self, key: str) -> Incident:
+        """In its latest state, stored or not."""
+        line = self.unsaved.get(key)
+        return msgspec.json.decode(line, type=Incident) if line else self._writer.incident(key)
 
     def _known(self, key: str) -> Headline | None:
         if key in self.open:
             return self.open[key]
-        return headline(self.unsaved[key]) if key in self.unsaved else self._writer.headline(key)
+        return headline(self.incident(key)) if key in self.unsaved else self._writer.headline(key)
 
 
 def _seconds(incident: Headline) -> float:

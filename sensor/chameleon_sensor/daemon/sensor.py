@@ -8,6 +8,8 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 
+from msgspec import Raw
+
 from chameleon_sensor.bundle.load import Bundle
 from chameleon_sensor.daemon.announcer import Announcer
 from chameleon_sensor.daemon.faults import Faults
@@ -70,7 +72,7 @@ class Sensor:
         self._lock = threading.RLock()
         self._policy = Policy()
         self._keep_days = 0
-        self._grown: dict[str, Incident] = {}  # since subscribers last heard
+        self._grown: set[str] = set()  # since subscribers last heard
         self._growth_due = 0.0
         self._checkpoint_due = 0.0
         self._saved_position = follower.position
@@ -101,7 +103,7 @@ class Sensor:
             if now >= self._growth_due:
                 self._growth_due = now + GROWTH_SECONDS
                 self._collect()
-                self._announcer.grown(self._grown.values())
+                self._announcer.grown(map(self._ledger.incident, self._grown))
                 self._grown.clear()
                 self._close_abandoned()
             self._announcer.tick()
@@ -139,7 +141,7 @@ class Sensor:
                 status=self._vitals.status(self._pipeline, faults={}),
                 keep_days=self._keep_days,
             )
-            self._writer.save(self._ledger.unsaved.values(), self._announcer.outbox(), checkpoint)
+            self._writer.save(map(self._ledger.incident, self._ledger.unsaved), self._announcer.outbox(), checkpoint)
             self._ledger.unsaved.clear()
             self._vitals.describe(checkpoint_at=time.time())
             self._saved_position, self._saved_rotations = position, self._follower.rotations
@@ -153,7 +155,6 @@ class Sensor:
 
     def reading(self) -> Reading:
         with self._lock:
-            self._collect()
             notifier = self._announcer.notifier
             return Reading(
                 status=self.status(),
@@ -165,11 +166,11 @@ class Sensor:
                 notifications_sent=notifier.sent,
             )
 
-    def unsaved(self) -> list[Incident]:
+    def unsaved(self) -> list[Raw]:
         """The incidents that are newer here than on the disk."""
         with self._lock:
             self._collect()
-            return list(self._ledger.unsaved.values())
+            return [Raw(line) for line in self._ledger.unsaved.values()]
 
     def devices(self) -> list[Device]:
         with self._lock:
@@ -177,16 +178,14 @@ class Sensor:
 
     def _collect(self) -> None:
         """Take in the incidents that have merely grown. They wait for the next checkpoint, to spare the disk."""
-        self._grown |= {
-            change.incident.id: change.incident for change in self._ledger.enter(self._pipeline.incidents())
-        }
+        self._grown |= {change.incident.id for change in self._ledger.enter(self._pipeline.incidents())}
 
     def _announce(self, incidents: Iterable[Incident]) -> None:
         if changes := self._ledger.enter(incidents):
             # Told before they are stored: a crash in between repeats a message, where the other order would lose one.
             self._announcer.announce(changes)
             for change in changes:
-                self._grown.pop(change.incident.id, None)
+                self._grown.discard(change.incident.id)
             self._save([change.incident for change in changes])
 
     def _close_abandoned(self) -> None:

@@ -10,6 +10,7 @@ from chameleon_sensor.bundle.shelf import Shelf
 from chameleon_sensor.config.settings import Update
 from chameleon_sensor.daemon.announcer import Announcer
 from chameleon_sensor.daemon.faults import Faults
+from chameleon_sensor.daemon.heap import keep_heap_small
 from chameleon_sensor.daemon.models import Models
 from chameleon_sensor.daemon.sensor import RETRY_SECONDS, Sensor, restored_pipeline, stored_position
 from chameleon_sensor.daemon.setup import Arguments, Setup, load_setup
@@ -35,6 +36,7 @@ log = logging.getLogger(__name__)
 
 def serve(arguments: Arguments, signals: Signals) -> None:
     """Run until asked to stop."""
+    keep_heap_small()
     setup = load_setup(arguments)
     with sole_use(arguments.state), ExitStack() as parts:
         Service(arguments, setup, parts).run(signals)

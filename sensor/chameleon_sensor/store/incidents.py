@@ -56,7 +56,11 @@ class Query(Struct, frozen=True, kw_only=True):
 
 
 EVERYTHING = Query()
+Line = bytes | msgspec.Raw
+
 _BATCH = 100
+_HEADLINE = msgspec.json.Decoder(Headline)
+_INCIDENT = msgspec.json.Decoder(Incident)
 _CONDITIONS = {
     "id": "substr(id, 1, length(:id)) = lower(:id)",
     "device": "lower(:device) IN (device, mac, lower(name))",
@@ -76,7 +80,7 @@ def headline(incident: Incident) -> Headline:
 class View:
     """The incidents at one moment, for any number of queries."""
 
-    def __init__(self, connection: sqlite3.Connection, changed: dict[str, Incident]) -> None:
+    def __init__(self, connection: sqlite3.Connection, changed: dict[str, Line]) -> None:
         self._connection = connection
         self._changed = changed
 
@@ -88,7 +92,7 @@ class View:
 
     def incidents(self, query: Query = EVERYTHING) -> list[Incident]:
         return [
-            self._changed.get(key) or msgspec.json.decode(stored_line(self._connection, key), type=Incident)
+            _INCIDENT.decode(self._changed.get(key) or stored_line(self._connection, key))
             for (key,) in _select(self._connection, "id", query).fetchall()
         ]
 
@@ -100,7 +104,7 @@ class View:
             batch = keys[start : start + _BATCH]
             places = ", ".join("?" * len(batch))
             lines = dict(self._connection.execute(f"SELECT id, json FROM bodies WHERE id IN ({places})", batch))
-            lines |= {key: msgspec.json.encode(self._changed[key]) for key in batch if key in self._changed}
+            lines |= {key: bytes(self._changed[key]) for key in batch if key in self._changed}
             yield from (lines[key] for key in batch if key in lines)  # one may have expired meanwhile
 
 
@@ -136,24 +140,34 @@ def find_incident(state: Path, prefix: str) -> Incident:
 @contextmanager
 def current_incidents(state: Path) -> Iterator[View]:
     # The daemon is asked first: whatever it stores after answering is then found in the file.
-    unsaved = ask(state, "incidents", list[Incident]) or []
+    unsaved = ask(state, "incidents", list[msgspec.Raw]) or []
     closed = read_closed(state)
     with STATE_DATABASE.reading(state) as connection:
-        changed = {one.id: one for one in unsaved if one.revision > stored_revision(connection, one.id)}
-        if closed:
-            for (key,) in connection.execute("SELECT id FROM incidents WHERE status = 'open'").fetchall():
-                if key in closed and key not in changed:
-                    changed[key] = msgspec.json.decode(stored_line(connection, key), type=Incident)
-            changed |= {key: replace(changed[key], status="closed") for key in closed & changed.keys()}
+        changed = _changed(connection, unsaved, closed)
         connection.execute(f"CREATE TEMP TABLE changed ({COLUMNS}, PRIMARY KEY (id))")
         connection.executemany(
-            f"INSERT INTO changed VALUES ({PLACES})", (astuple(headline(one)) for one in changed.values())
+            f"INSERT INTO changed VALUES ({PLACES})", (astuple(_HEADLINE.decode(line)) for line in changed.values())
         )
         connection.execute(
             f"CREATE TEMP VIEW current AS SELECT {COLUMNS} FROM changed "
             f"UNION ALL SELECT {COLUMNS} FROM incidents WHERE id NOT IN (SELECT id FROM changed)"
         )
         yield View(connection, changed)
+
+
+def _changed(connection: sqlite3.Connection, unsaved: list[msgspec.Raw], closed: set[str]) -> dict[str, Line]:
+    """The JSON of each incident that the daemon or a verdict has taken beyond what is stored."""
+    changed: dict[str, Line] = {}
+    for line in unsaved:
+        one = _HEADLINE.decode(line)
+        if one.revision > stored_revision(connection, one.id):
+            changed[one.id] = line
+    if closed:
+        stored_open = {key for (key,) in connection.execute("SELECT id FROM incidents WHERE status = 'open'")}
+        for key in closed & (stored_open | changed.keys()):
+            incident = _INCIDENT.decode(changed.get(key) or stored_line(connection, key))
+            changed[key] = msgspec.json.encode(replace(incident, status="closed"))
+    return changed
 
 
 def stored_revision(connection: sqlite3.Connection, key: str) -> int:

@@ -71,8 +71,9 @@ class Writer:
 
     def history(self) -> Iterator[bytes]:
         with STATE_DATABASE.explaining(self.state):
-            for (changes,) in self._connection.execute("SELECT changes FROM history ORDER BY number"):
-                yield changes
+            for (number,) in self._connection.execute("SELECT number FROM history ORDER BY number").fetchall():
+                with self._connection.blobopen("history", "changes", number, readonly=True) as blob:
+                    yield blob.read()
 
     def wants_whole_history(self) -> bool:
         with STATE_DATABASE.explaining(self.state):
@@ -126,7 +127,10 @@ class Writer:
         connection = self._connection
         if checkpoint.whole:
             connection.execute("DELETE FROM history")
-        connection.execute("INSERT INTO history (changes) VALUES (?)", (checkpoint.changes,))
+        # Passed as a parameter, the megabytes of a whole history would be copied twice.
+        cursor = connection.execute("INSERT INTO history (changes) VALUES (zeroblob(?))", (len(checkpoint.changes),))
+        with connection.blobopen("history", "changes", cursor.lastrowid or 0) as blob:
+            blob.write(checkpoint.changes)
         if checkpoint.position is not None:
             put_latest(connection, "position", checkpoint.position)
         put_latest(connection, "devices", msgspec.json.encode(checkpoint.devices))
