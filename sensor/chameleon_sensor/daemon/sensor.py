@@ -23,7 +23,7 @@ from chameleon_sensor.pipeline import Pipeline
 from chameleon_sensor.records.device import Device
 from chameleon_sensor.records.incident import Incident
 from chameleon_sensor.records.rule import Policy
-from chameleon_sensor.store.schema import STATE_DATABASE
+from chameleon_sensor.store.folder import STATE
 from chameleon_sensor.store.status import Status
 from chameleon_sensor.store.writer import Checkpoint, Writer
 
@@ -34,12 +34,16 @@ RETRY_SECONDS = 20  # after a write has failed
 GROWTH_SECONDS = 10  # how often subscribers hear of an incident that merely grew
 
 
+def _unusable(writer: Writer, error: UserError) -> UserError:
+    return UserError(f"{writer.state / STATE} was left as it is, since {error}")
+
+
 def restored_pipeline(writer: Writer, bundle: Bundle, policy: Policy) -> Pipeline:
     pipeline = Pipeline(bundle, policy)
     try:
         pipeline.restore(writer.history())
     except UserError as error:
-        raise STATE_DATABASE.damaged(writer.state, error) from error
+        raise _unusable(writer, error) from error
     return pipeline
 
 
@@ -47,7 +51,7 @@ def stored_position(writer: Writer) -> Position | None:
     try:
         return Position.decode(writer.position) if writer.position else None
     except UserError as error:
-        raise STATE_DATABASE.damaged(writer.state, error) from error
+        raise _unusable(writer, error) from error
 
 
 class Sensor:

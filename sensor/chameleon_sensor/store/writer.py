@@ -73,7 +73,8 @@ class Writer:
         with STATE_DATABASE.explaining(self.state):
             for (number,) in self._connection.execute("SELECT number FROM history ORDER BY number").fetchall():
                 with self._connection.blobopen("history", "changes", number, readonly=True) as blob:
-                    yield blob.read()
+                    changes = blob.read()
+                yield changes
 
     def wants_whole_history(self) -> bool:
         with STATE_DATABASE.explaining(self.state):
