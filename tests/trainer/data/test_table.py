@@ -16,7 +16,7 @@ def table_of(values, labels=(0, 1), **roles):
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        (["1.5", " 2 ", "1E3", "-"], [1.5, 2, 1000, -1]),
+        (["1.5", " 2 ", "1E3", "-", "41\xa0900"], [1.5, 2, 1000, -1, 41900]),
         (["3", "Infinity", "NaN", "7"], [3, 7, -1, 7]),
         (["TRUE", "false"], [1, 0]),
         ([-4, None], [-4, -9]),
@@ -45,7 +45,7 @@ def test_one_odd_number_does_not_turn_a_column_into_names(odd):
         ([False, True], {}),
         (["Benign", "Malicious ", "BENIGN", "malicious"], {}),
         ([1, 0], {"positive": ["0"]}),
-        (["ok", "dos", "ok", "scan"], {"negative": ["OK"]}),
+        (["ok", "dos", "ok.", "scan"], {"negative": ["OK"]}),
     ],
 )
 def test_labels(labels, roles):

@@ -1,5 +1,6 @@
 """A labelled table as numbers: what the selection methods and the autoencoder work on."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -64,7 +65,7 @@ class Table:
 
 
 def folded(name: object) -> str:
-    return str(name).strip().casefold()
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
 def find_column(names: Sequence[str], wanted: str, source: str = "the table") -> str:
@@ -120,8 +121,8 @@ def _filled(column: pd.Series) -> tuple[Indices, list[str]]:
 
 
 def _canonical(value: object) -> str:
-    """One spelling for 'Normal' and 'normal', and for 1 and 1.0."""
-    return folded(value).removesuffix(".0")
+    """One spelling for 'Normal' and KDD Cup's 'normal.', and for 1 and 1.0."""
+    return folded(value).removesuffix(".0").removesuffix(".")
 
 
 def _labels(column: pd.Series, roles: Roles) -> NDArray[np.bool_]:

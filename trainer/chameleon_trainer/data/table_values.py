@@ -11,7 +11,7 @@ from chameleon_sensor.errors import UserError
 MISSING = ["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "\\n", "(empty)"]
 NUMBER = r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
 # A number dressed for display: 1,234 or 1 234 or (12) or $5 or 12%. An IPv4 address is not one.
-DRESSED = r"[-+−('$€£ ]*\d+([,'’ \x{a0}\x{202f}]\d+)*(\.\d+)?[-)%$€£ \x{a0}]*"  # noqa: RUF001
+DRESSED = r"[-+−('$€£ ]*\d+([,'’ ]\d+)*(\.\d+)?[-)%$€£ ]*"  # noqa: RUF001
 LARGEST = 1e30  # leaves float32 room for sums
 
 
@@ -64,7 +64,7 @@ def _numbers(column: pd.Series, known: int) -> NDArray[np.float64] | None:
         return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
 
     codes, text = _distinct(column)
-    lower = text.str.lower()
+    lower = text.str.lower().str.replace("[\xa0\u202f]", "", regex=True)  # these spaces only group digits
     text = lower.where(~lower.isin(["true", "false"]), (lower == "true").map({True: "1", False: "0"}))
     plain = text.str.fullmatch(NUMBER).to_numpy(bool)
     odd = np.append(~plain & ~lower.isin(MISSING).to_numpy(bool), False)[codes]

@@ -22,7 +22,7 @@ from chameleon_trainer.data.table import Table
 from chameleon_trainer.data.table_folds import make_folds
 from chameleon_trainer.search.optimiser import Outcome
 from chameleon_trainer.search.rivals import OPTIMISERS
-from chameleon_trainer.search.space import Point, Range
+from chameleon_trainer.search.space import Point, Range, point_at
 
 SPACES = {
     "forest": {"trees": Range(5, 50, step=1), "depth": Range(2, 20, step=1)},
@@ -30,6 +30,7 @@ SPACES = {
     "perceptron": {"first": Range(4, 64, step=1), "second": Range(4, 64, step=1)},
 }
 PERCEPTRON_EPOCHS = 15
+WARM_UP_ROWS = 50
 MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
@@ -71,6 +72,8 @@ class Cell:
         threadpool_limits(1)
         model, seed = point["model"], self.seed + point["repeat"]  # a repeat has one split, so its cells pair up
         training, test = make_folds(self.table, 5, seed)[0]
+        few = self.table.rows(training[:WARM_UP_ROWS])  # pages the learner's code in, which is no cost of the search
+        _accuracy(model, point_at(SPACES[model], [0, 0]), few, few, seed)
         memory, clock = _peak_mb(), time.process_time()
 
         sample = self.table.rows(training[: round(point["share"] * len(training))])

@@ -1,6 +1,5 @@
 """Try candidates on a sample, and promote only the good ones to more rows."""
 
-import math
 from collections.abc import Sequence
 
 from chameleon_trainer.search.optimiser import Optimiser, Outcome, Rounds, Trial, winner
@@ -8,7 +7,7 @@ from chameleon_trainer.search.space import key_of
 
 SMALLEST_SAMPLE = 3000
 LARGEST_FIRST_SAMPLE = 20_000
-PROMOTED = 1 / 4
+ONE_IN = 4
 
 
 def ladder(rows: int) -> list[int]:
@@ -46,7 +45,9 @@ class Promotion(Optimiser):
 
         field = list(tried.values())
         for size in self.sizes[1:]:
-            places = math.ceil(len(field) * PROMOTED)
+            places = max(1, len(field) // ONE_IN)
+            if places == 1 and size != self.sizes[-1]:
+                continue  # a lone finalist has nobody to be compared with on the way
             points = [field.pop(winner((t.outcome for t in field), self.sample_tolerance)).point for _ in range(places)]
             outcomes: list[Outcome] = yield [point | {"rows": size} for point in points]
             field = [Trial(*pair) for pair in zip(points, outcomes, strict=True)]

@@ -105,7 +105,8 @@ class Smac(_Rival):
                 n_trials=self.budget,
                 seed=self.seed,
             )
-            # SMAC's own surrogate and acquisition search, but on one thread, and sized for a cube of few dimensions.
+            # SMAC's own surrogate and acquisition search, on one thread and sized for the job: by default,
+            # each of its trees reserves a million leaves.
             cube = scenario.configspace
             engine = Facade(
                 scenario,
@@ -117,6 +118,7 @@ class Smac(_Rival):
                     min_samples_leaf=1,
                     seed=self.seed,
                     n_jobs=1,
+                    max_leaf_nodes=self.budget + 1,
                 ),
                 acquisition_maximizer=LocalAndSortedRandomSearch(
                     cube, challengers=200, max_steps=3, local_search_iterations=2, seed=self.seed

@@ -11,13 +11,12 @@ from chameleon_trainer.search.promotion import Promotion, ladder
 from chameleon_trainer.search.space import Choice, Point, Range
 from chameleon_trainer.search.swarm import Swarm
 from chameleon_trainer.selection.ensembles import ENSEMBLES, trained
-from chameleon_trainer.selection.fitness import FEWEST_TREES, MOST_TREES, TREES_AT_ONCE, EnsembleF1
+from chameleon_trainer.selection.fitness import FEWEST_TREES, MOST_TREES, SAMPLE_TIE, TIE, TREES_AT_ONCE, EnsembleF1
 from chameleon_trainer.selection.importance import above_mean
 from chameleon_trainer.selection.measures import Verdict, judge
 
 RESAMPLINGS = ("under", "none", "smote")
 FIRST_BEST = 0.5
-TIE, SAMPLE_TIE = 0.0001, 0.0005  # differences in F1 that are not worth a dearer model
 ENOUGH_CHECKED = 10_000  # rows; the search uses no more folds than hold this many
 
 

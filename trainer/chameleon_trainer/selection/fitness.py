@@ -16,6 +16,7 @@ from chameleon_trainer.selection.measures import measure
 
 FEWEST_TREES, MOST_TREES = 50, 1000
 TREES_AT_ONCE = 25
+TIE, SAMPLE_TIE = 0.0001, 0.0005  # differences in F1 that are not worth a dearer model
 CHECK_ROWS = 30_000  # a sample is checked on this many rows, or on as many as it has
 
 # Each objective's rows, resampled and binned once. XGBoost's matrices are not shared between threads.
@@ -45,6 +46,7 @@ class EnsembleF1:
         ensembles = [self._ensemble(number, fold, settings) for number, fold in enumerate(folds)]
 
         counts = [settings["trees"]] if "trees" in settings else range(self.fewest_trees, MOST_TREES + 1, TREES_AT_ONCE)
+        tolerance = SAMPLE_TIE if settings.get("rows", len(self.table)) < len(self.table) else self.tolerance
         curve: list[Outcome] = []
         for trees in counts:
             predicted = [ensemble.grow(trees) for ensemble in ensembles]
@@ -52,7 +54,7 @@ class EnsembleF1:
             cost = trees * ensembles[0].depth()
             by_fold = tuple(measure(*pair).f1 or 0.0 for pair in zip(truths, predicted, strict=True))
             curve.append(Outcome(f1 - self.price * cost / 1000, cost, by_fold, {"trees": trees, "f1": f1}))
-            best = curve[winner(curve, self.tolerance)]
+            best = curve[winner(curve, tolerance)]
             enough = max(1.5 * best.found["trees"], best.found["trees"] + 2 * TREES_AT_ONCE)
             if trees >= enough:
                 break
