@@ -22,7 +22,7 @@ TITLES: dict[Role, dict[Kind, str]] = {
 }
 
 _INNOCENT: dict[Kind, str] = {
-    "scan": "Did you run a network scanner, a discovery app or file sharing on it?",
+    "scan": "Did you run a scanner, a discovery app or file sharing on it?",
     "brute-force": "Does it run a job that logs in somewhere, perhaps with an outdated password?",
     "command-and-control": "Did you give it a new app, cloud service or VPN? Look up who owns the peer.",
     "flood": "Did you run a speed test or a load test from it?",

@@ -55,11 +55,12 @@ def _happened(incident: Incident) -> str:
     evidence = incident.evidence
     first, last = seconds_of(evidence.first_seen), seconds_of(incident.last_seen)
     when = f"Over {span(last - first)} from" if last > first else "At"
-    peers = f"{'about ' if evidence.peers > 20 else ''}{count(evidence.peers, 'host')}"
+    estimate = round(evidence.peers, 2 - len(str(evidence.peers)))
+    peers = f"about {estimate:,} hosts" if evidence.peers > 20 else count(evidence.peers, "host")
     silent = f", {evidence.unanswered:,} of them unanswered" if evidence.unanswered else ""
     return (
-        f"{when} {local_time(first, '%Y-%m-%d %H:%M:%S %Z')}: {count(evidence.connections, 'suspicious connection')} "
-        f"{'to' if incident.role == 'suspect' else 'from'} {peers}{silent}, carrying {size(evidence.sent_bytes)}."
+        f"{when} {local_time(first, '%Y-%m-%d %H:%M:%S %Z')}: {count(evidence.connections, 'suspicious connection')}"
+        f"{silent}, carrying {size(evidence.sent_bytes)} {'to' if incident.role == 'suspect' else 'from'} {peers}."
     )
 
 
