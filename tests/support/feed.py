@@ -13,6 +13,7 @@ from chameleon_trainer.feed.intake import Intake
 from chameleon_trainer.feed.storage import Storage
 
 START = 1_800_000_000
+PCAP_HEADER = bytes.fromhex("d4c3b2a1 02000400 00000000 00000000 ffff0000 01000000")
 
 
 def calls(count, start=0, *, every=60, device="192.168.1.9", peer="203.0.113.5", port=443, size=900, label=Label.NONE):

@@ -8,9 +8,7 @@ from chameleon_sensor.errors import UserError
 from chameleon_sensor.read.block import Mark
 from chameleon_trainer.feed import arrivals
 from chameleon_trainer.feed.contents import read_file
-from tests.support.feed import calls
-
-PCAP_HEADER = bytes.fromhex("d4c3b2a1 02000400 00000000 00000000 ffff0000 01000000")
+from tests.support.feed import PCAP_HEADER, calls
 
 
 def test_a_file_is_taken_once_by_its_content(feed):

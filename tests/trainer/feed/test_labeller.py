@@ -92,6 +92,16 @@ def test_in_malicious_only_what_is_unlike_benign_data_is_a_positive(feed, label,
     assert Label.BENIGN not in site.labels.label
 
 
+@pytest.mark.parametrize(("ports", "positives"), [([6667] * 6, 600), (range(7001, 7007), 0)])
+def test_a_site_of_unknown_devices_is_not_taken_for_an_outbreak(feed, label, monkeypatch, ports, positives):
+    monkeypatch.setattr(Alarmist, "sure", lambda _, features: np.zeros(len(features), bool))
+    feed.put("benign/a.log", calls(200))
+    feed.put(
+        "malicious/a.log", merged(*(calls(100, device=f"10.0.0.{n + 2}", port=port) for n, port in enumerate(ports)))
+    )
+    assert (label()["malicious/a.log"].labels.label == Label.MALICIOUS).sum() == positives
+
+
 def test_nothing_held_out_reaches_training_or_gets_the_ensembles_label(feed, label):
     for hour in range(2):
         feed.put(f"benign/home/{hour}.log", calls(60, 3600 * hour))

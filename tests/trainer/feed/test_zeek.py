@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import shutil
 import struct
+import subprocess
 import sys
 
 import pytest
@@ -9,7 +10,8 @@ import pytest
 from chameleon_sensor.read.logs import read_all
 from chameleon_trainer.feed.packets import whole_length
 from chameleon_trainer.feed.zeek import find_zeek
-from tests.trainer.feed.test_intake import PCAP_HEADER
+from tests.support.daemon import until
+from tests.support.feed import PCAP_HEADER
 
 needs_zeek = pytest.mark.skipif(not shutil.which("zeek"), reason="needs Zeek on the PATH")
 
@@ -108,6 +110,18 @@ sys.exit("met")"""
     feed.put("benign/b", syns(2))
     reasons = feed.take(stand_in(tmp_path, meet, seconds=30)).set_aside.values()
     assert list(reasons) == ["Zeek could not read it: met"] * 2
+
+
+def test_a_round_that_is_stopped_ends_its_zeek_and_blames_no_file(feed, tmp_path):
+    feed.put("benign/a.pcap", syns(3))
+    zeek = stand_in(tmp_path, f"open({str(tmp_path / 'started')!r}, 'w'); time.sleep(600)")
+    folders = "--feed", feed.folder, "--work", tmp_path / "work", "--repository", tmp_path / "public"
+    with subprocess.Popen(["chameleon-trainer", "adapt", *folders, "--zeek", zeek.program]) as process:
+        until((tmp_path / "started").exists)
+        process.terminate()
+        assert process.wait(30) == 1
+    assert "chameleon_round_failed 1" in (tmp_path / "work/chameleon-trainer.prom").read_text()
+    assert not (tmp_path / "work/dataset/catalogue.json").exists()
 
 
 def test_the_last_whole_record_is_found_in_both_formats(tmp_path):

@@ -23,6 +23,7 @@ def prepare(intake: Intake, report: Report, seed: int, effort: float, say: Calla
     sites = label_sites(dataset, labeller)
     intake.save()
     report.labels, report.labeller = count_labels(sites), labeller.scores() if labeller.trained else {}
+    report.warnings = labeller.warnings
     report.added = [
         Member(item.path, content, item.rows, bool(item.held_out))
         for content, item in catalogue.captures().items()

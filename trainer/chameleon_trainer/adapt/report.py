@@ -50,6 +50,7 @@ class Report(Stored):
     dataset_rows: int = 0
     added: list[Member] = field(default_factory=list)  # the captures that are new in this version
     labels: dict[str, int] = field(default_factory=dict)
+    warnings: dict[str, str] = field(default_factory=dict)  # by site
     labeller: dict[str, Any] = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)
 

@@ -51,7 +51,10 @@ class Round:
                 self._work(report, progress)
                 progress.last_success = time.time()
             except BaseException as error:
-                report.outcome, report.reason = None, f"the round failed: {str(error) or type(error).__name__}"
+                report.outcome, report.reason = (
+                    None,
+                    f"the round failed: {'it was stopped' if isinstance(error, KeyboardInterrupt) else repr(error)}",
+                )
                 raise
             finally:
                 report.seconds = round(time.time() - report.started_at, 2)

@@ -31,21 +31,25 @@ class Arrival:
     def changed(self) -> bool:
         try:
             return _stamp(self.path.stat()) != self.stamp
-        except OSError:
-            return True
+        except OSError as error:
+            return not isinstance(error, PermissionError)
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[tuple[Path, os.stat_result]]:
     """Links are followed, since a site may be one to Zeek's archive, but not in circles."""
     try:
-        paths = sorted(folder.iterdir())
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except PermissionError:
         yield folder, folder.stat()  # to be set aside, with that reason
         return
     for path in paths:
-        if path.name.startswith(".") or not path.exists():
+        try:
+            status = path.stat()
+        except PermissionError:
+            yield path, folder.stat()
             continue
-        status = path.stat()
+        except OSError:  # it was removed just now, or is a link to nothing
+            continue
         if stat.S_ISREG(status.st_mode):
             yield path, status
         elif stat.S_ISDIR(status.st_mode) and path.resolve() not in above:

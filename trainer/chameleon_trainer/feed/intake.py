@@ -85,7 +85,10 @@ class Intake:
         try:
             self._take(arrivals.finished(fresh), zeek, pool)
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
+            if zeek:
+                zeek.stop()
+            pool.shutdown()
         self._place()
         self.summary.waiting = {name: why for name, why in self.summary.waiting.items() if name not in files}
         self.summary.set_aside = {name: seen.problem for name, seen in files.items() if seen.problem}
@@ -131,6 +134,10 @@ class Intake:
         with tempfile.TemporaryDirectory(dir=self.folder / "scratch") as scratch:
             try:
                 found = read_file(arrival.path, zeek, Path(scratch))
+            except FileNotFoundError:
+                if not arrival.changed():
+                    raise
+                return "it was removed"
             except UserError as error:
                 reason = str(error).replace(f"{scratch}/", "").replace(str(arrival.path), arrival.name)
                 return reason.encode(errors="backslashreplace").decode()

@@ -10,7 +10,7 @@ from chameleon_sensor.read.block import Label, Rows
 from chameleon_trainer.feed.catalogue import Folder
 from chameleon_trainer.feed.dataset import Flags
 from chameleon_trainer.feed.ensemble import Ensemble, Matrix, Score
-from chameleon_trainer.feed.novelty import Novelty
+from chameleon_trainer.feed.novelty import Novelty, unfamiliar
 from chameleon_trainer.feed.ranking import Labels, Source
 from chameleon_trainer.recipe.scene import Scene
 from chameleon_trainer.recipe.stage import simulated_scenes
@@ -20,6 +20,9 @@ LEAST_SIMULATION = 0.03
 SIMULATED_ROWS = 30  # of each class, from each attack
 RECORDED_ROWS = 500  # of each class, from each site: a huge scan must not outvote a slow beacon
 MOST_ROWS = 20_000  # of each class in a sample
+UNFAMILIAR = (
+    "too many devices are unlike any benign data, so the folder labels nothing; add benign captures of this site"
+)
 
 
 class Sample:
@@ -53,6 +56,7 @@ class Labeller:
         self._seed, self._say = seed, say
         self._simulation = max(SIMULATION * effort, LEAST_SIMULATION)
         self._novelty = Novelty()
+        self.warnings: dict[str, str] = {}  # by site
         self._recorded, self._left_out = Sample(seed), Sample(seed)
 
     def know(self, rows: Rows, folder: Folder) -> None:
@@ -60,14 +64,18 @@ class Labeller:
         if benign.any():
             self._novelty.learn(Extractor().extract(rows), benign, real=True)
 
-    def rank(self, seen: Extracted, folder: Folder, hits: Flags) -> Labels:
+    def rank(self, seen: Extracted, folder: Folder, hits: Flags, site: str) -> Labels:
         """The labels that need no ensemble."""
         labels = Labels.from_column(seen.rows["label"])
         if folder == "benign":
             labels.offer(labels.open, Label.BENIGN, Source.FOLDER)
         if folder == "malicious" and labels.open.any():
             self._simulated  # noqa: B018  (its benign rows are part of what is known)
-            labels.offer(self._novelty.strange(seen), Label.MALICIOUS, Source.FOLDER)
+            strange = self._novelty.strange(seen)
+            if unfamiliar(seen, strange):
+                self.warnings[site] = UNFAMILIAR
+            else:
+                labels.offer(strange, Label.MALICIOUS, Source.FOLDER)
         labels.offer(hits, Label.MALICIOUS, Source.INTEL)
         return labels
 

@@ -12,15 +12,19 @@ from numpy.typing import NDArray
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.features.extract import Extracted
 from chameleon_sensor.read.block import Proto
-from chameleon_trainer.feed.dataset import Flags, mix
+from chameleon_trainer.feed.dataset import Flags, Keys, mix
 
 Signatures = NDArray[np.int64]
 
-STEPS = {"sent_bytes": 3.0, "received_bytes": 3.0, "port_peers_hours": 4.0}  # the factor from one step to the next
+# For each feature, the factor from one step to the next.
+STEPS = {"sent_bytes": 3.0, "received_bytes": 3.0, "port_peers_hours": 4.0, "peer_new_ports": 4.0}
 RHYTHM = {"endpoint_gap": 3.0}
 BITS = 6
 SETTLING_SECONDS = 600  # an endpoint that a device first uses later than this is an addition to its life
 REPEATS = 8
+FIRST_FREE_PORT = 1024
+PERSISTENT = 100  # connections on one port
+MOST_SUSPECTS = 5
 
 
 def _column(seen: Extracted, name: str) -> NDArray[np.float32]:
@@ -32,9 +36,23 @@ def _repeats(seen: Extracted) -> Flags:
     return seen.outbound & (_column(seen, "endpoint_gap") > 0)
 
 
+def _services(seen: Extracted) -> Keys:
+    return mix(*(seen.rows[name] for name in ("orig_hi", "orig_lo", "proto", "resp_p")))
+
+
+def unfamiliar(seen: Extracted, strange: Flags) -> bool:
+    """Many devices, each strange in its own way: no outbreak, but a site that the benign data does not cover."""
+    _, first, counts = np.unique(_services(seen)[strange], return_index=True, return_counts=True)
+    habits = seen.rows[np.flatnonzero(strange)[first[counts >= PERSISTENT]]]
+    return min(len(np.unique(habits[name])) for name in ("orig_lo", "resp_p")) > MOST_SUSPECTS
+
+
 def _signatures(seen: Extracted, steps: dict[str, float]) -> Signatures:
     rows = seen.rows
     port = np.where(rows["proto"] == Proto.ICMP, rows["orig_p"], rows["resp_p"]).astype(np.int64)
+    # Calls and file sharing pick their ports by chance, so a high port that is hardly used says nothing.
+    _, same, uses = np.unique(_services(seen), return_inverse=True, return_counts=True)
+    port[(port >= FIRST_FREE_PORT) & (uses[same] < REPEATS)] = FIRST_FREE_PORT
     signatures: Signatures = port << 2 | rows["proto"]
     for name in ("lan_peer", "failed"):
         signatures = signatures << 1 | (_column(seen, name) > 0)

@@ -53,12 +53,12 @@ def _rank(stream: Stream, labeller: Labeller) -> Labels:
     labels, trainable = Labels.from_column(stream.rows["label"]), stream.trainable
     if stream.held_out.any():
         seen = Extractor().extract(stream.rows)
-        labels = labeller.rank(seen, stream.folder, stream.hits)
+        labels = labeller.rank(seen, stream.folder, stream.hits, stream.site)
         labeller.study(seen, labels, stream.held_out, left_out=True)
         del seen
     if trainable.any():
         seen = Extractor().extract(_part(stream.rows, trainable))
-        own = labeller.rank(seen, stream.folder, stream.hits[trainable])
+        own = labeller.rank(seen, stream.folder, stream.hits[trainable], stream.site)
         labeller.study(seen, own)
         labels.label[trainable], labels.source[trainable] = own.label, own.source
     return labels

@@ -66,7 +66,9 @@ def label_files(
                 say(f"{given(item.path)}: {item.note}")
         for stream in Dataset(intake.catalogue, Storage(intake.folder)).streams():
             rows, seen = stream.rows, Extractor().extract(stream.rows)
-            labels = labeller.rank(seen, folder, stream.hits)
+            labels = labeller.rank(seen, folder, stream.hits, stream.site)
+            if warning := labeller.warnings.get(stream.site):
+                say(f"{given(stream.site)}: {warning}")
             labeller.complete(seen, labels)
             probability = labeller.probability(seen, labels)
             files = np.array([given(path) for path in stream.paths], object)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from chameleon_sensor.errors import UserError
@@ -26,6 +26,12 @@ class Zeek:
     scripts: tuple[str, ...] = ()
     seconds: float = SECONDS
     megabytes: int = MEGABYTES
+    _children: set[subprocess.Popen[bytes]] = field(default_factory=set, repr=False, compare=False)
+
+    def stop(self) -> None:
+        """End the runs that other threads are waiting for."""
+        for child in self._children.copy():
+            child.kill()
 
     @property
     def setup(self) -> str:
@@ -59,6 +65,7 @@ class Zeek:
         command = [str(self.program), "-C", "-D", "-r", str(capture.absolute()), *self.scripts]
         with (logs / "output").open("w+b") as output:
             child = subprocess.Popen(command, cwd=logs, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+            self._children.add(child)
             try:
                 # The limit on CPU time also ends a Zeek whose round was killed.
                 limits = {resource.RLIMIT_DATA: self.megabytes << 20, resource.RLIMIT_CPU: int(self.seconds) + 5}
@@ -72,6 +79,7 @@ class Zeek:
             finally:
                 child.kill()
                 child.wait()
+                self._children.discard(child)
             output.seek(max(0, output.seek(0, os.SEEK_END) - 300))
             said = output.read().decode(errors="replace").strip().rpartition("\n")[2]
         if status < 0 or "out of memory" in said or "bad_alloc" in said:

@@ -95,6 +95,8 @@ def _print(report: "Report", file: Path) -> None:
             print_paragraph(f"{title} {name}: {remark}{'; held out' * (name in held_out)}")
         if len(files) > LISTED_FILES:
             print_paragraph(f"{title}: {len(files) - LISTED_FILES:,} more")
+    for site, warning in report.warnings.items():
+        print_paragraph(f"Warning: in {site}, {warning}.")
     if report.labels:
         print_paragraph(f"Labels: {', '.join(f'{count:,} {name}' for name, count in report.labels.items())}")
     for attempt in report.attempts:
