@@ -1,7 +1,7 @@
 # Cython's pure-Python mode as mypy should see it: C numbers are int and float. Cython ships no such stub.
 import builtins
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 _T = TypeVar("_T")
 
@@ -17,7 +17,6 @@ size_t: TypeAlias = builtins.int
 double: TypeAlias = builtins.float
 float: TypeAlias = builtins.float
 void: TypeAlias = None
-pointer: TypeAlias = _T | Any
 p_char: TypeAlias = Any
 p_uchar: TypeAlias = Any
 p_const_char: TypeAlias = Any
@@ -28,6 +27,9 @@ p_float: TypeAlias = Any
 p_void: TypeAlias = Any
 
 NULL: Any
+
+class pointer(Any, Generic[_T]):  # type: ignore[misc]
+    def __add__(self, places: builtins.int, /) -> Self: ...
 
 def cclass(target: _T, /) -> _T: ...
 def cfunc(target: _T, /) -> _T: ...
