@@ -61,6 +61,7 @@ class Pipeline:
         self._connections = self._no_local_end = 0
         self._prefixes = PrefixGuess()
         self._hidden: Counter[str] = Counter()
+        self._described: dict[tuple[int, ...], Device] = {}  # kept until the device has another row
 
     @property
     def clock(self) -> float:
@@ -91,7 +92,7 @@ class Pipeline:
         )
 
     def incidents(self, *, urgent: bool = False) -> list[Incident]:
-        """Those that have changed since they were last returned; if `urgent`, just those that opened, rose or closed."""
+        """Those that changed since they were last returned; if `urgent`, just those that opened, rose or closed."""
         ledger = self._ledger
         slots = set(ledger.raised if urgent else ledger.changed)
         found = [self._describe(case, "closed") for case in ledger.closed]
@@ -132,7 +133,12 @@ class Pipeline:
     def devices(self) -> list[Device]:
         roster, memory = self._extractor.roster, self._extractor.memory
         tracked, _ = roster.census(self._extractor.clock.now)
-        return [describe_device(roster.member(slot), memory.past(slot)) for slot in tracked]
+        before, self._described = self._described, {}
+        for slot in tracked:
+            member = roster.member(slot)
+            version = member["serial"], member["rows"], member["stamp"]
+            self._described[version] = before.get(version) or describe_device(member, memory.past(slot))
+        return list(self._described.values())
 
     def hidden(self) -> dict[str, int]:
         """By the id of each rule, the suspicious connections that it has hidden since this pipeline was made."""

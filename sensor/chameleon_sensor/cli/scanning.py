@@ -20,6 +20,7 @@ from chameleon_sensor.present.text import count
 from chameleon_sensor.read.block import Block
 from chameleon_sensor.read.logs import read_logs
 from chameleon_sensor.read.report import Report
+from chameleon_sensor.read.survey import is_conn_log
 from chameleon_sensor.records.incident import Incident
 from chameleon_sensor.records.rule import Policy
 from chameleon_sensor.score import sheet
@@ -40,6 +41,8 @@ def _output(path: Path, logs: Sequence[str]) -> Iterator[BinaryIO]:
         raise UserError(f"Cannot write {path}: there is no folder {path.parent}; make it, or give another path.")
     if path.exists() and any(Path(log).exists() and path.samefile(log) for log in logs):
         raise UserError(f"{path} is one of the logs to read; give another name for the output.")
+    if path.is_file() and is_conn_log(path):
+        raise UserError(f"{path} is a conn.log, and would be lost; give another name for the output.")
     with ExitStack() as stack:
         device = path.exists() and not path.is_file()  # such as /dev/stdout, which cannot be replaced
         yield stack.enter_context((path if device else stack.enter_context(staged(path.resolve()))).open("wb"))

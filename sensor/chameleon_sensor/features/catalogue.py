@@ -34,6 +34,7 @@ CATALOGUE = {
     "outage": "how often servers that used to answer it now fail",
     "since_answer": "seconds since anything on the internet answered it",
     "lookups_minute": "DNS lookups in the last minute",
+    "broadcasts_minute": "broadcasts and multicasts in the last minute",
     "dead_minute": "new endpoints that did not answer, in the last minute",
     "dead_hours": "new endpoints that did not answer, in the last hours",
     "dead_usual": "new endpoints that usually fail to answer it in an hour",
@@ -57,6 +58,8 @@ CATALOGUE = {
     "port_dead_hours": "new peers on this port that did not answer, in the last hours",
     "port_dead_share": "share of recent new peers on this port that did not answer",
     "size_surprise": "doublings by which the bytes sent differ from the usual on this port",
+    "shape_lateness": "how late in the device's known life a connection like this first appeared, from 0 to 1",
+    "shape_elsewhere": "connections like this one to other peers on this port, in the last days",
     # Its dealings with this peer
     "peer_lateness": "how late in the device's known life this peer first appeared, from 0 to 1",
     "peer_answered_share": "share of connections to this peer that were answered",

@@ -28,6 +28,7 @@ cdef struct Features:
     float outage
     float since_answer
     float lookups_minute
+    float broadcasts_minute
     float dead_minute
     float dead_hours
     float dead_usual
@@ -50,6 +51,8 @@ cdef struct Features:
     float port_dead_hours
     float port_dead_share
     float size_surprise
+    float shape_lateness
+    float shape_elsewhere
     float peer_lateness
     float peer_answered_share
     float peer_minute

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
-"""The one feature function, for training and serving: history advances by a row, and the row's features are read off."""
+"""The one feature function, for training and serving: history advances by a row, and its features are read off."""
 
 from typing import Any
 
@@ -65,7 +65,7 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     f.device_usual = note.usual_per_hour
     f.device_burst = past.rows.quarter / (note.usual_per_hour / 4 + 1)
     f.device_failed_share = past.failures.quarter / (past.rows.quarter + 1e-3)
-    f.outage, f.lookups_minute = past.outage, past.lookups
+    f.outage, f.lookups_minute, f.broadcasts_minute = past.outage, past.lookups, past.broadcasts
     f.since_answer = min(known - past.last_answer, WEEK)
     f.dead_minute, f.dead_hours = past.dead.minute, past.dead.hours
     f.dead_usual = usual_per_hour(address(past.dead), known)
@@ -85,6 +85,8 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     f.port_dead_minute, f.port_dead_quarter, f.port_dead_hours = port.dead.minute, port.dead.quarter, port.dead.hours
     f.port_dead_share = port.dead.hours / (port.peers.hours + 1)
     f.size_surprise = abs(view.size_surprise)
+    f.shape_lateness = _absence(view.shape, known) / life
+    f.shape_elsewhere = max(view.shape.count - endpoint.slot.count, 0)
 
     f.peer_lateness = _absence(address(peer.slot), known) / life
     f.peer_answered_share = peer.slot.answers / peer.slot.count
@@ -110,7 +112,7 @@ def derive(
     features_at: cython.size_t,
     ends_at: cython.size_t,
 ) -> None:
-    """Fill a row of features for each connection, and a byte: 1 if its originator is a device, 2 if only its responder."""
+    """Fill in each connection's features, and its end: 1 if the originator is a device, 2 if only the responder."""
     notes, features = cast(pointer[Note], notes_at), cast(pointer[Features], features_at)
     ends = cast(cython.p_uchar, ends_at)
     view = cython.declare(View)

@@ -56,7 +56,7 @@ class Extractor:
 
     def extract(self, rows: Rows, names: Mapping[int, str] | None = None) -> Extracted:
         # The compiled loops take a writable buffer, though they only read it.
-        rows, names = np.require(rows, requirements="CW"), dict(names or {})
+        rows, names = np.require(rows, requirements=("C", "W")), dict(names or {})
         notes = np.empty((len(rows), NOTE_BYTES), np.uint8)
         features = np.empty((len(rows), len(NAMES)), np.float32)
         ends = np.empty(len(rows), np.uint8)

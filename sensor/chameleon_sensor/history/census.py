@@ -2,12 +2,15 @@
 
 from collections import Counter
 from ipaddress import ip_network
+from operator import itemgetter
 from typing import Any
 
 from chameleon_sensor.history.text import stored_text
 from chameleon_sensor.read.block import Proto, Rows
 from chameleon_sensor.records.address import unpack, unpack_mac
 from chameleon_sensor.records.device import Device, Habit
+
+PROTOCOLS = [proto.name.lower() for proto in Proto]
 
 _SAMPLE = 32  # rows of each block
 _MOST_PREFIXES = 512
@@ -19,11 +22,11 @@ def describe_device(member: dict[str, Any], past: dict[str, Any]) -> Device:
         Habit(
             peer=unpack(habit["high"], habit["low"]),
             peer_name=stored_text(habit["name"]),
-            proto=Proto(habit["proto"]).name.lower(),
+            proto=PROTOCOLS[habit["proto"]],
             port=habit["port"],
             connections=round(habit["count"]),
         )
-        for habit in sorted(past["habits"], key=lambda habit: -habit["count"])
+        for habit in sorted(past["habits"], key=itemgetter("count"), reverse=True)
         if habit["key"]
     ]
     hour = int(member["last_seen"] // 3600)

@@ -29,9 +29,8 @@ def _volume(ip_bytes: double, payload: double, packets: double, seconds: double)
     possible = FASTEST_BYTES * seconds
     if packets:
         possible = min(possible, packets * LARGEST_PACKET)
-    if 0 < ip_bytes <= possible:
-        return ip_bytes
-    return packets * HEADER_BYTES + (payload if payload <= possible else 0)
+    estimate: double = packets * HEADER_BYTES + (payload if payload <= possible else 0)
+    return ip_bytes if 0 < ip_bytes <= possible else estimate
 
 
 @cython.cfunc

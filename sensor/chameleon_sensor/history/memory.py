@@ -1,11 +1,11 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
 """Each device's history, advanced row by row. It never reads a score, so it is the same under every bundle."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 from cython import address, cast, pointer, sizeof
-from cython.cimports.chameleon_sensor.history.note import DEVICES, DOMAIN_BYTES, NOBODY, TCP, Note, Side, mix
+from cython.cimports.chameleon_sensor.history.note import DEVICES, DOMAIN_BYTES, INTERNET, NOBODY, TCP, Note, Side, mix
 from cython.cimports.chameleon_sensor.history.outbound import remember_outbound
 from cython.cimports.chameleon_sensor.history.past import (
     ENDPOINTS,
@@ -13,11 +13,14 @@ from cython.cimports.chameleon_sensor.history.past import (
     OPEN,
     PEERS,
     PORTS,
+    SHAPES,
     Endpoint,
     Open,
     Past,
     Peer,
     Port,
+    Slot,
+    Uplink,
     View,
     add,
     fade,
@@ -33,6 +36,7 @@ from chameleon_sensor.history.table import Table
 from chameleon_sensor.history.text import fit_domain
 
 AWAY = cython.declare(uint32_t, 86400)  # a longer silence, or jump of the clock, is not time spent learning
+HABIT_AGE = cython.declare(uint32_t, 3 * 86400)
 FLOOD = cython.declare(cython.float, 1000)  # inbound attempts in a minute, above ten times the usual
 FLOOD_PACKETS = cython.declare(cython.float, 5000)  # a second, in one unanswered connection
 
@@ -55,6 +59,7 @@ def _catch_up(past: pointer[Past], side: pointer[Side], note: pointer[Note]) -> 
         fade(address(past.pressure), address(left))
         fade(address(past.inbound), address(left))
         past.lookups = faded(past.lookups, left.minute)
+        past.broadcasts = faded(past.broadcasts, left.minute)
         past.known += passed if passed <= AWAY else 0
         past.stamp = note.now
 
@@ -95,6 +100,18 @@ def _remember_inbound(past: pointer[Past], row: pointer[Row], note: pointer[Note
 
 
 @cython.cfunc
+@cython.exceptval(check=False)
+def _watch_uplink(uplink: pointer[Uplink], view: pointer[View], note: pointer[Note]) -> cython.void:
+    if note.scope == INTERNET and note.answered:
+        uplink.first_loser, uplink.down = 0, False
+    elif note.scope == INTERNET and view.failed and view.endpoint.slot.answers:
+        uplink.first_loser = uplink.first_loser or note.orig.serial
+        uplink.down |= uplink.first_loser != note.orig.serial
+    uplink.stamp = note.now
+    note.uplink_down = uplink.down and note.scope == INTERNET
+
+
+@cython.cfunc
 def _keep_habit(view: pointer[View], row: pointer[Row], note: pointer[Note], names: object) -> cython.int:
     """List the answering endpoints that the device uses most, for its owner to read."""
     slot = address(view.endpoint.slot)
@@ -105,6 +122,8 @@ def _keep_habit(view: pointer[View], row: pointer[Row], note: pointer[Note], nam
             return 0
         if view.past.habits[i].count < habit.count:
             habit = address(view.past.habits[i])
+    if slot.first > 3600 and note.known - slot.first < min(slot.first, HABIT_AGE):
+        return 0  # too new to be called normal
     if slot.count <= habit.count:
         habit.count *= 0.999  # so that one which has ended makes way in time
         return 0
@@ -118,18 +137,25 @@ def _keep_habit(view: pointer[View], row: pointer[Row], note: pointer[Note], nam
 @cython.final
 @cython.cclass
 class Memory:
+    if TYPE_CHECKING:  # memory.pxd declares it
+        at: Any
+
     def __init__(self) -> None:
         self.tables = tables = {
+            "uplink": Table(1, sizeof(Uplink)),
             "pasts": Table(DEVICES, sizeof(Past)),
             "endpoints": Table(DEVICES * ENDPOINTS, sizeof(Endpoint)),
             "peers": Table(DEVICES * PEERS, sizeof(Peer)),
             "ports": Table(DEVICES * PORTS, sizeof(Port)),
+            "shapes": Table(DEVICES * SHAPES, sizeof(Slot)),
             "opens": Table(DEVICES * OPEN, sizeof(Open)),
         }
+        self.at.uplink = cast(pointer[Uplink], cast(cython.size_t, tables["uplink"].address))
         self.at.pasts = cast(pointer[Past], cast(cython.size_t, tables["pasts"].address))
         self.at.endpoints = cast(pointer[Endpoint], cast(cython.size_t, tables["endpoints"].address))
         self.at.peers = cast(pointer[Peer], cast(cython.size_t, tables["peers"].address))
         self.at.ports = cast(pointer[Port], cast(cython.size_t, tables["ports"].address))
+        self.at.shapes = cast(pointer[Slot], cast(cython.size_t, tables["shapes"].address))
         self.at.opens = cast(pointer[Open], cast(cython.size_t, tables["opens"].address))
 
     def past(self, slot: cython.int) -> Any:
@@ -152,6 +178,7 @@ class Memory:
             _catch_up(past, address(note.orig), note)
             note.known = past.known
             remember_outbound(address(self.at), row, note, view)
+            _watch_uplink(self.at.uplink, view, note)
             note.usual_per_hour = usual_per_hour(address(past.rows), past.known)
             if not note.repeat:
                 _tally(past, note)

@@ -44,6 +44,7 @@ cdef struct Note:
     Side resp
     # memory
     uint8_t repeat  # an interim row has already counted this connection
+    uint8_t uplink_down
     uint8_t flooded  # the responder is under a flood, and this row is part of it
     float fresh_bytes  # of `sent`, what no earlier row has counted
     uint32_t known  # for how long the originator has been known

@@ -9,6 +9,7 @@ from cython.cimports.chameleon_sensor.history.past import (
     OPEN,
     PEERS,
     PORTS,
+    SHAPES,
     WAYS,
     Counts,
     Endpoint,
@@ -31,6 +32,8 @@ from cython.cimports.libc.string import memset
 
 UNANSWERED_WAYS = cython.declare(cython.int, 3)  # so that a scan cannot push out a device's real peers
 SMOOTHING = cython.declare(cython.float, 0.25)
+# No more of one endpoint's failures count towards an outage, or an attack could hide behind its own.
+OUTAGE_FAILURES = cython.declare(cython.float, 2)
 RETRY_SECONDS = cython.declare(cython.float, 70)  # the longest pause between two SYNs of one attempt
 
 
@@ -117,7 +120,7 @@ def _peer(tables: pointer[Tables], row: pointer[Row], note: pointer[Note]) -> po
     """A peer is its name where it has one, so a known name at a new address is no new peer."""
     left = cython.declare(Counts)
     key = mix(row.resp_hi, row.resp_lo)
-    peer = cast(pointer[Peer], _entry(tables.peers, sizeof(Peer), PEERS, key, note, address(left)))
+    peer: pointer[Peer] = cast(pointer[Peer], _entry(tables.peers, sizeof(Peer), PEERS, key, note, address(left)))
     if row.peer_name:
         peer.alias = cast(uint32_t, row.peer_name) | 1
     if peer.alias:
@@ -156,7 +159,7 @@ def _time_attempt(
 @cython.exceptval(check=False)
 def _port(tables: pointer[Tables], key: uint64_t, note: pointer[Note], view: pointer[View]) -> pointer[Port]:
     left = cython.declare(Counts)
-    port = cast(pointer[Port], _entry(tables.ports, sizeof(Port), PORTS, key, note, address(left)))
+    port: pointer[Port] = cast(pointer[Port], _entry(tables.ports, sizeof(Port), PORTS, key, note, address(left)))
     if left.minute < 1:
         fade(address(port.rows), address(left))
         fade(address(port.peers), address(left))
@@ -172,6 +175,18 @@ def _port(tables: pointer[Tables], key: uint64_t, note: pointer[Note], view: poi
 
 @cython.cfunc
 @cython.exceptval(check=False)
+def _shape(tables: pointer[Tables], port_key: uint64_t, note: pointer[Note]) -> pointer[Slot]:
+    """A server that has moved is still spoken to in the old way, and another program on the same port is not."""
+    left = cython.declare(Counts)
+    sent, received = cast(uint32_t, log2f(1 + note.sent)), cast(uint32_t, log2f(1 + note.received))
+    length = cast(uint32_t, log2f(1 + note.duration) / 3)
+    key = mix(port_key, sent << 24 | received << 16 | length << 8 | note.handshake << 1 | note.answered)
+    shape: pointer[Slot] = cast(pointer[Slot], _entry(tables.shapes, sizeof(Slot), SHAPES, key, note, address(left)))
+    return shape
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
 def remember_outbound(
     tables: pointer[Tables], row: pointer[Row], note: pointer[Note], view: pointer[View]
 ) -> cython.void:
@@ -181,6 +196,7 @@ def remember_outbound(
     left = cython.declare(Counts)
     port_key = mix(row.proto, note.port)
     view.port = port = _port(tables, port_key, note, view)
+    view.shape = _shape(tables, port_key, note)
     view.peer = peer = _peer(tables, row, note)
     key = mix(port_key, peer.slot.key)
     endpoint = cast(pointer[Endpoint], _entry(tables.endpoints, sizeof(Endpoint), ENDPOINTS, key, note, address(left)))
@@ -200,7 +216,7 @@ def remember_outbound(
             add(address(port.dead), 1)
     if not port.slot.count:
         add(address(past.ports), 1)
-    if note.scope == INTERNET and endpoint.slot.answers:
+    if note.scope == INTERNET and endpoint.slot.answers and (note.answered or endpoint.failures < OUTAGE_FAILURES):
         past.outage = faded(past.outage, 1 - SMOOTHING) + SMOOTHING * view.failed
     if note.scope == INTERNET and note.answered:
         past.last_answer = note.known
@@ -212,8 +228,10 @@ def remember_outbound(
     _count(address(endpoint.slot), note)
     _count(address(peer.slot), note)
     _count(address(port.slot), note)
+    _count(view.shape, note)
     add(address(port.rows), fresh)
     add(address(past.rows), fresh)
     add(address(past.failures), fresh * view.failed)
     add(address(past.sent), note.fresh_bytes)
     past.lookups += fresh * (note.port == 53 or note.port == 853)
+    past.broadcasts += fresh * (note.scope == GROUP)

@@ -15,6 +15,7 @@ cdef enum:  # each device's quota, in sets of WAYS slots
     ENDPOINTS = 160
     PEERS = 128
     PORTS = 48
+    SHAPES = 64
     OPEN = 16
     HABITS = 6
 
@@ -86,6 +87,7 @@ cdef struct Past:
     Counts pressure  # inbound connections of the sort that floods are made of
     Counts inbound
     float lookups  # over a minute
+    float broadcasts
     float outage  # smoothed: how often internet endpoints that used to answer now fail
     uint64_t last_caller
     uint32_t calls_to_port  # in a run
@@ -95,11 +97,18 @@ cdef struct Past:
     uint32_t activity[24]
     Habit habits[HABITS]
 
+cdef struct Uplink:
+    uint32_t stamp
+    uint32_t first_loser  # the serial of the first device to lose a server since anything on the internet answered
+    uint8_t down  # another device has lost one too
+
 cdef struct Tables:
+    Uplink* uplink
     Past* pasts
     Endpoint* endpoints
     Peer* peers
     Port* ports
+    Slot* shapes  # a port, an outcome, and the rough sizes and length of a connection
     Open* opens
 
 cdef struct View:  # the entries that one row has just updated
@@ -107,6 +116,7 @@ cdef struct View:  # the entries that one row has just updated
     Endpoint* endpoint
     Peer* peer
     Port* port
+    Slot* shape
     bint failed
     bint retry
     float size_surprise

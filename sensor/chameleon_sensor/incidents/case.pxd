@@ -56,7 +56,11 @@ cdef struct Conduct:  # one behaviour
     uint64_t low
     double sent
     double packets
+    double first_seen
+    double last_seen
+    uint32_t known  # for how long the device had been known when it began
     float weight
+    float level  # its part of the score, fading
     float gap
     uint32_t connections
     uint32_t unanswered
@@ -117,4 +121,5 @@ cdef struct Docket:
 
 
 cdef int record(Case* case, Clue* clue, object names) except? -1
+cdef float rescore(Case* case, float left) noexcept
 cdef void pin(Case* case) noexcept

@@ -19,6 +19,8 @@ from cython.cimports.libc.string import memcpy, memset, strncpy
 
 from chameleon_sensor.history.text import fit_domain
 
+HIGHEST = cython.declare(cython.float, 10)  # so that the evidence of even a huge scan fades within a day
+BESIDE = cython.declare(cython.float, 0.35)  # what the other behaviours count for, beside the strongest
 LATE = cython.declare(cython.float, 0.25)  # what first appeared later in the device's life than this is called new
 
 
@@ -78,19 +80,22 @@ def _behave(case: pointer[Case], clue: pointer[Clue], names: object) -> cython.i
         if case.conducts[i].key == key:
             conduct = address(case.conducts[i])
             break
-        if case.conducts[i].weight < conduct.weight:
+        if case.conducts[i].level < conduct.level:
             conduct = address(case.conducts[i])
     else:
         memset(conduct, 0, sizeof(Conduct))
         conduct.key, conduct.kind, conduct.proto = key, clue.kind, row.proto
+        conduct.first_seen, conduct.known = row.ts, note.known
         conduct.many_peers, conduct.many_ports = clue.many_peers, clue.many_ports
         conduct.new_port, conduct.new_peer = features.port_lateness > LATE, features.peer_lateness > LATE
         if row.peer_name and not clue.many_peers:
             name = fit_domain(cast(dict, names).get(row.peer_name, ""), DOMAIN_BYTES)
             strncpy(conduct.name, name, DOMAIN_BYTES - 1)
     conduct.high, conduct.low, conduct.port = clue.peer_high, clue.peer_low, note.port
+    conduct.first_seen, conduct.last_seen = min(conduct.first_seen, row.ts), max(conduct.last_seen, note.end)
     conduct.gap = features.endpoint_gap
     conduct.weight += clue.weight
+    conduct.level = min(conduct.level + clue.weight, HIGHEST)
     conduct.sent += note.fresh_bytes
     if not note.repeat or not conduct.connections:
         conduct.connections += 1
@@ -117,3 +122,17 @@ def record(case: pointer[Case], clue: pointer[Clue], names: object) -> cython.in
     _sketch(case.ports, PORT_BITS, mix(1, mix(clue.row.proto, note.port)))
     _cite(case, clue)
     return _behave(case, clue, names)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def rescore(case: pointer[Case], left: cython.float) -> cython.float:
+    """Fade the evidence, and return the score. An attack keeps at one thing, while stray clues are scattered."""
+    strongest: cython.float = 0
+    total: cython.float = 0
+    for i in range(BEHAVIOURS):
+        case.conducts[i].level *= left
+        strongest = max(strongest, case.conducts[i].level)
+        total += case.conducts[i].level
+    score: cython.float = strongest + BESIDE * (total - strongest)
+    return score

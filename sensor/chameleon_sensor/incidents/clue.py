@@ -24,6 +24,7 @@ from cython.cimports.libc.math import logf
 
 SURE = cython.declare(cython.float, 0.998)  # no score counts for more than this one
 ODDS_PER_POINT = cython.declare(cython.float, 3)  # in natural logarithms
+MOST_OF_AN_ALERT = cython.declare(cython.float, 0.4)  # that an ordinary row can be, so it takes three
 ANOMALY_POINTS = cython.declare(cython.float, 0.25)
 HUGE_PACKETS = cython.declare(cython.float, 10_000)
 HUGE_BYTES = cython.declare(cython.float, 20e6)
@@ -85,12 +86,15 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
         return False
     row, note = clue.row, clue.note
     _name_kind(clue)
+    if note.uplink_down and clue.features.dead_minute < 60 and note.packets < HUGE_PACKETS:
+        return False  # while nothing answers anyone, failing says nothing, short of a fast scan or a flood
+    points = min(points, MOST_OF_AN_ALERT * scale.alert)
     if unusual:
         points = ANOMALY_POINTS
         if not clue.many_peers and not clue.many_ports:
             clue.kind = ANOMALY
     elif (clue.kind == FLOOD and note.packets > HUGE_PACKETS) or note.fresh_bytes > HUGE_BYTES:
-        points *= max(scale.alert, 1)  # a flood or an upload may be a single row
+        points /= MOST_OF_AN_ALERT * 0.8  # a flood or an upload may be a single row
     clue.role, clue.weight, clue.mac = SUSPECT, points / scale.alert, note.orig.mac
     clue.high, clue.low, clue.peer_high, clue.peer_low = row.orig_hi, row.orig_lo, row.resp_hi, row.resp_lo
     return True

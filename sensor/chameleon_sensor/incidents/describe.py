@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from chameleon_sensor.history.census import PROTOCOLS
 from chameleon_sensor.history.text import stored_text
 from chameleon_sensor.incidents.summary import summarise
-from chameleon_sensor.read.block import Proto
 from chameleon_sensor.records.address import unpack, unpack_mac
 from chameleon_sensor.records.incident import (
     KINDS,
@@ -24,7 +24,6 @@ from chameleon_sensor.records.incident import (
 )
 
 Fields = dict[str, Any]  # a C struct of case.pxd, by field
-PROTOCOLS = [proto.name.lower() for proto in Proto]
 
 
 def _distinct(words: Sequence[int]) -> int:
@@ -96,7 +95,7 @@ def describe(case: Fields, status: Status, *, name: str | None, reasons: list[Re
         revision=case["revision"],
         detected_at=iso_time(case["detected_at"]),
         last_seen=iso_time(case["last_seen"]),
-        summary=summarise(role, _behaviour(main), main, evidence, case["last_seen"] - case["first_seen"]),
+        summary=summarise(role, _behaviour(main), main, evidence),
         connections=list(dict.fromkeys(each.uid for each in cited if each.uid)),
         evidence=evidence,
         model=model,

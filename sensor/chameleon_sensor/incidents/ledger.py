@@ -23,6 +23,7 @@ from cython.cimports.chameleon_sensor.incidents.case import (
     Docket,
     pin,
     record,
+    rescore,
 )
 from cython.cimports.chameleon_sensor.incidents.clue import Scale, suspect, target
 from cython.cimports.chameleon_sensor.incidents.sieve import Sieve
@@ -181,10 +182,10 @@ class Ledger:
         if not self.sieve.admits(clue, names) or (slot := self._case_for(side, clue)) == NOBODY:
             return
         case, now = address(self.cases[slot]), clue.note.now
-        record(case, clue, names)
         if now != case.scored:
-            case.score *= expf((cast(cython.float, case.scored) - now) / FADE)
-        case.score = min(case.score + clue.weight, GRAVE)
+            rescore(case, expf(-cast(cython.float, now - case.scored) / FADE))
+        record(case, clue, names)
+        case.score = rescore(case, 1)
         case.peak = max(case.peak, case.score)
         case.stamp = case.scored = now
         case.mac, case.probation = side.mac, side.probation

@@ -6,7 +6,7 @@ import re
 
 import cython
 from cython import address, cast, pointer, sizeof
-from cython.cimports.chameleon_sensor.incidents.case import Clue
+from cython.cimports.chameleon_sensor.incidents.case import ANOMALY, BRUTE_FORCE, CONTROL, SCAN, Clue
 from cython.cimports.chameleon_sensor.incidents.sieve import Allowance, Pattern, Treatment
 from cython.cimports.libc.stdint import uint64_t
 
@@ -44,6 +44,23 @@ def _is_under(name: str, domain: str) -> bool:
 def _matches(pattern: pointer[Pattern], high: uint64_t, low: uint64_t, mac: uint64_t) -> cython.bint:
     in_network = low & pattern.low_mask == pattern.low and high & pattern.high_mask == pattern.high
     return bool(in_network and (pattern.mac == 0 or pattern.mac == mac))
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _is_of_kind(rule: pointer[Allowance], clue: pointer[Clue]) -> cython.bint:
+    """A connection that shows no pattern yet is called control or anomaly, and may be part of what is allowed."""
+    if rule.kind in (-1, clue.kind):
+        return True
+    if clue.kind not in (CONTROL, ANOMALY):
+        return False
+    if (rule.named or rule.peer.high_mask) and (rule.port >= 0 or rule.kind in (CONTROL, ANOMALY)):
+        return True
+    f = clue.features
+    swept_again = f.endpoint_count < 0.1 * f.port_count and f.port_answered_share < 0.5
+    amid_others = f.port_peers_minute > 10 or f.peer_new_ports > 4 or f.peer_minute > 10 * f.endpoint_minute
+    probe = f.endpoint_count < 6 or swept_again or amid_others
+    return bool(rule.kind in (SCAN, BRUTE_FORCE) and probe and not clue.note.repeat)
 
 
 @cython.final
@@ -106,12 +123,12 @@ class Sieve:
                 and _matches(address(rule.peer), clue.peer_high, clue.peer_low, 0)
                 and rule.port in (-1, clue.note.port)
                 and rule.proto in (-1, clue.row.proto)
-                and rule.kind in (-1, clue.kind)
+                and _is_of_kind(rule, clue)
                 and rule.role in (-1, clue.role)
                 and clue.note.wall < rule.expires
                 and (
                     not rule.named
-                    or _is_under(cast(dict, names).get(clue.row.peer_name, ""), self.policy.rules[i].name)
+                    or _is_under(cast(dict, names).get(clue.row.peer_name, ""), self.policy.rules[i].name or "")
                 )
             ):
                 rule.hidden += 1

@@ -38,9 +38,9 @@ def _deed(behaviour: Behaviour, conduct: dict[str, Any], evidence: Evidence) -> 
 
 
 def _contrast(behaviour: Behaviour, conduct: dict[str, Any], evidence: Evidence) -> str:
-    if evidence.known_seconds < SHORT_PAST:
+    if conduct["known"] < SHORT_PAST:
         return "it has done so almost since it was first seen"
-    before = f"in the {span(evidence.known_seconds)} before"
+    before = f"in the {span(conduct['known'])} before"
     if conduct["new_port"]:
         return f"it had not used {'these ports' if behaviour.port is None else 'this port'} {before}"
     if conduct["new_peer"]:
@@ -48,9 +48,9 @@ def _contrast(behaviour: Behaviour, conduct: dict[str, Any], evidence: Evidence)
     return f"it used to open about {count(max(round(evidence.usual_per_hour), 1), 'connection')} an hour in all"
 
 
-def summarise(role: Role, behaviour: Behaviour, conduct: dict[str, Any], evidence: Evidence, seconds: float) -> str:
+def summarise(role: Role, behaviour: Behaviour, conduct: dict[str, Any], evidence: Evidence) -> str:
     """`behaviour` is the incident's weightiest, and `conduct` its figures. Names from the network are left out."""
-    within = f"in {span(max(seconds, 1))}"
+    within = f"in {span(max(conduct['last_seen'] - conduct['first_seen'], 1))}"
     if role == "target":
         return (
             f"Was flooded with {count(evidence.connections, 'connection')} ({size(evidence.sent_bytes)}) from "

@@ -81,6 +81,13 @@ def sample(path: Path, size: int) -> tuple[Log, bool]:
     return Log(time, path, size), has_header or time < math.inf
 
 
+def is_conn_log(path: Path) -> bool:
+    try:
+        return sample(path, 0)[1]
+    except UserError:
+        return False
+
+
 def files_under(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         if Path(error.filename).name != "lost+found":

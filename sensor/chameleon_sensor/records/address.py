@@ -1,6 +1,7 @@
 """Addresses as text and as the two 64-bit halves that rows and tables hold."""
 
 import ipaddress
+import socket
 
 IPV4_PREFIX = 0xFFFF << 32
 HALF = 1 << 64
@@ -13,7 +14,7 @@ def pack(address: str) -> tuple[int, int]:
 
 def unpack(high: int, low: int) -> str:
     if high == 0 and low >> 32 == 0xFFFF:
-        return ".".join(map(str, low.to_bytes(8)[4:]))
+        return socket.inet_ntoa(low.to_bytes(8)[4:])
     return str(ipaddress.IPv6Address(high * HALF + low))
 
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Habit(Struct, frozen=True):
+class Habit(Struct, frozen=True, gc=False):
     """An endpoint that the device normally talks to."""
 
     peer: str
@@ -13,7 +13,7 @@ class Habit(Struct, frozen=True):
     connections: int
 
 
-class Device(Struct, frozen=True):
+class Device(Struct, frozen=True, gc=False):
     key: str  # stays the same when the address changes: the MAC where one identifies it, else the address
     address: str
     mac: str | None

@@ -12,7 +12,10 @@ from chameleon_sensor.errors import UserError
 from chameleon_sensor.score.gather import gather
 
 Floats = NDArray[np.float32]
-_FAULTS = tuple(each for each in vars(runtime).values() if isinstance(each, type) and issubclass(each, Exception))
+_FAULTS: tuple[type[Exception], ...] = (
+    *(each for each in vars(runtime).values() if isinstance(each, type) and issubclass(each, Exception)),
+    *(ValueError, IndexError, RuntimeError),
+)
 _BATCH = 1024  # rows; a network's layers then stay in the processor's cache
 
 
@@ -34,7 +37,7 @@ class Graph:
             self._session = open_session(content)
             self._input = self._session.get_inputs()[0].name
             scores = self._session.run(None, {self._input: trial})[0]
-        except (*_FAULTS, ValueError, IndexError, RuntimeError) as error:
+        except _FAULTS as error:
             cause = " ".join(str(error).split())
             raise UserError(f"{name} cannot be run ({cause}); copy or train the bundle again") from error
         if not isinstance(scores, np.ndarray) or scores.shape != (3,) or not np.isfinite(scores).all():

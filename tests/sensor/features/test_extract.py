@@ -1,0 +1,84 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chameleon_sensor.features.catalogue import CATALOGUE, NAMES
+from chameleon_sensor.features.derive import columns
+from chameleon_sensor.features.extract import Extractor
+from chameleon_sensor.read.block import Proto, State
+from tests.support.traffic import UNANSWERED, alerts_of, calls, features_of, joined, merged, routine, strangers, sweep
+
+HOUR = 3600
+
+
+def test_the_catalogue_names_the_columns_that_are_derived():
+    assert columns() == {name: place for place, name in enumerate(NAMES)}
+
+
+def test_every_feature_is_documented():
+    page = (Path(__file__).parents[3] / "docs/features.md").read_text()
+    assert [name for name, meaning in CATALOGUE.items() if f"| `{name}` | {meaning} |" not in page] == []
+
+
+def test_no_feature_tells_the_time_the_addresses_or_the_source_ports():
+    rows = merged(routine(), sweep(6 * HOUR, 10))
+    other = rows.copy()
+    other["ts"] -= 400 * 86400 + 12345
+    other["orig_lo"] += 7
+    other["resp_lo"] ^= 0x10000
+    other["orig_p"] += 999
+    np.testing.assert_allclose(Extractor().extract(other).features, Extractor().extract(rows).features, atol=1e-3)
+
+
+def test_a_scan_is_measured_against_the_past():
+    features = features_of(joined(routine(), sweep(12 * HOUR, 100, pause=0.001)))
+    last = {name: column[-1] for name, column in features.items()}
+    assert last["port_dead_minute"] == last["port_peers_hours"] == 100
+    assert last["port_absence"] == pytest.approx(12 * HOUR, abs=2)
+    assert last["port_answered_share"] == 0
+    assert features["endpoint_gap"][143] == pytest.approx(300)
+    assert features["endpoint_jitter"][143] < 0.01
+    assert features["endpoint_lateness"][143] == 0
+
+
+def test_a_scan_does_not_push_out_the_real_peers():
+    rows = joined(routine(), sweep(12 * HOUR, 20000, pause=0.001, resp_p=443), calls(12 * HOUR + 60))
+    assert features_of(rows)["endpoint_lateness"][-1] == 0
+
+
+@pytest.mark.parametrize(("name", "new"), [(77, False), (78, True), (0, True)])
+def test_a_known_name_at_a_new_address_is_no_new_peer(name, new):
+    rows = joined(routine(peer_name=77), calls(12 * HOUR, resp="52.9.9.9", peer_name=name))
+    assert (features_of(rows)["peer_lateness"][-1] > 0.9) == new
+
+
+def test_an_open_connection_and_its_bytes_count_once():
+    sizes = {"duration": [60, 120, 130], "orig_ip_bytes": [1000, 3000, 3500], "orig_p": 5000}
+    features = features_of(calls([0, 0, 0], interim=[1, 1, 0], **sizes))
+    assert features["endpoint_count"] == pytest.approx([1, 1, 1], abs=0.01)
+    assert features["endpoint_sent"][-1] == pytest.approx(3500, rel=0.05)
+    assert features_of(calls([0, 1], uid=b"Csame", orig_p=5000))["endpoint_count"][-1] == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.parametrize("field", ["orig_bytes", "orig_ip_bytes", "orig_pkts", "resp_bytes", "resp_ip_bytes"])
+@pytest.mark.parametrize("value", [2.0**32 - 1, 2.0**64])
+def test_an_absurd_count_is_no_incident_and_skews_no_baseline(field, value):
+    rows = joined(routine(), calls(12 * HOUR, **{field: value}), calls(12 * HOUR + 300))
+    assert features_of(rows)["sent_burst"][-1] < 1
+    assert not alerts_of(rows)
+
+
+@given(st.integers(0, 2**32))
+def test_any_row_gives_finite_features(seed):
+    rng = np.random.default_rng(seed)
+    rows = calls(rng.uniform(-1e9, 1e10, 60) * (rng.random(60) < 0.2), resp=rng.choice(strangers(4), 60), **UNANSWERED)
+    for field in ("duration", "orig_bytes", "resp_bytes", "orig_pkts", "resp_pkts", "orig_ip_bytes", "resp_ip_bytes"):
+        rows[field] = rng.choice([0, 1, 1e3, 1e9, 1.8e19], 60)
+    for field, kinds in (("proto", len(Proto)), ("state", len(State)), ("interim", 2), ("resp_p", 3), ("orig_mac", 3)):
+        rows[field] = rng.integers(kinds, size=60)
+    features = Extractor().extract(rows).features
+    assert np.isfinite(features).all()
+    assert (features >= 0).all()
