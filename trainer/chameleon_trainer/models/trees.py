@@ -20,9 +20,9 @@ BINS = 64
 RISING = frozenset({
     "failed", "login_port", "device_burst", "dead_minute", "sent_burst", "port_lateness", "port_absence", "port_burst",
     "port_peers_minute", "port_dead_minute", "port_dead_quarter", "port_dead_hours", "port_dead_share",
-    "peer_lateness", "peer_new_ports", "endpoint_lateness", "endpoint_absence",
+    "shape_lateness", "peer_lateness", "peer_new_ports", "endpoint_lateness", "endpoint_absence",
 })  # fmt: skip
-FALLING = frozenset({"inbound", "broadcast", "upkeep_port", "messaging_port", "outage", "friends_usual"})
+FALLING = frozenset({"inbound", "lan_peer", "broadcast", "upkeep_port", "messaging_port", "outage", "friends_usual"})
 
 
 @dataclass(frozen=True)

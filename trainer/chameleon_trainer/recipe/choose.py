@@ -21,7 +21,8 @@ Method = Literal["pso", "nsga2", "all"]
 # The largest of these costs about 8 us a row, and behind the screen only a few rows in a hundred reach it.
 AFFORDABLE = {"trees": Range(60, 240, step=20), "depth": Range(4, 7, step=1), "rate": Range(0.1, 0.3, step=0.05)}
 PARTICLES = 4
-TIE = 0.002  # of F1; within it, the cheaper model or the shorter list wins
+TIE = 0.002  # of F1; within it, the cheaper model wins
+MATCH = 0.005  # and a list matches all features; two seeds differ by about as much
 LADDER_STEP = 5  # features
 
 
@@ -32,6 +33,11 @@ class Choice:
     above_mean: int  # how many of the columns the method itself chose
     f1: float  # on left-out groups, with these columns
     f1_all: float  # and with all
+
+    @property
+    def strongest(self) -> tuple[int, ...]:
+        """The autoencoder's columns. Weaker ones only add noise to its error."""
+        return self.columns[: max(self.above_mean, 12)]
 
 
 def best_f1(lessons: Lessons, scores: Floats) -> float:
@@ -71,7 +77,14 @@ def _front_pick(lessons: Lessons, seed: int, budget: int) -> list[int]:
     tell("Searching with NSGA-II")
     balance = lessons.weights[~lessons.malicious].sum() / lessons.weights[lessons.malicious].sum()
     weights = lessons.weights * np.where(lessons.malicious, balance, 1)
-    front = select_subsets(np.log1p(lessons.features), lessons.malicious, weights, lessons.scene, seed, 50 * budget)
+    front = select_subsets(
+        np.log1p(lessons.features),
+        lessons.malicious,
+        weights=weights,
+        groups=lessons.scene,
+        seed=seed,
+        budget=50 * budget,
+    )
     return list(front.pick.columns)
 
 
@@ -87,6 +100,6 @@ def choose(training: Lessons, left_out: Lessons, method: Method, seed: int, budg
     ranked = list(dict.fromkeys([*first, *np.argsort(gains, kind="stable")[::-1].tolist()]))
     for size in watched([*range(len(first), len(ranked), LADDER_STEP), len(ranked)], "Selecting features", "lists"):
         f1, _ = trials(shape, ranked[:size])
-        if f1 >= f1_all - TIE:
+        if f1 >= f1_all - MATCH:
             break
     return Choice(shape, tuple(ranked[:size]), len(first), f1, f1_all)

@@ -36,7 +36,8 @@ class Pairing:
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
-        return list(product(*(sorted(set(side.values())) or [0] for side in (self.clean, self.attacking))))
+        clean, attacking = (sorted(set(side.values())) or [0] for side in (self.clean, self.attacking))
+        return list(product(clean, attacking))
 
     def left_out(self, pair: tuple[int, int]) -> list[str]:
         sides = zip((self.clean, self.attacking), pair, strict=True)

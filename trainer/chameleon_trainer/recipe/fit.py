@@ -19,8 +19,9 @@ from chameleon_trainer.recipe.lessons import Lessons, Material
 from chameleon_trainer.recipe.progress import tell
 from chameleon_trainer.recipe.scene import Flags
 from chameleon_trainer.recipe.screen import Sifter, imitate
+from chameleon_trainer.selection.importance import above_mean
 
-AUTOENCODER = Design(widths=(32, 6, 32), epochs=12, batch=512, scaling="standard")
+AUTOENCODER = Design(widths=(24, 4, 24), epochs=12, batch=512, scaling="standard")
 AUTOENCODER_ROWS = 120_000
 CORRECTION = Shape(trees=40, depth=5, rate=0.3, sampled=0.7, monotone=False)
 
@@ -47,11 +48,12 @@ class Fitted:
     lessons: Lessons
 
 
-def _benign_rows(lessons: Lessons, rng: np.random.Generator) -> Floats:
+def benign_rows(lessons: Lessons, rng: np.random.Generator) -> Floats:
     """A sample in the proportions of the logs."""
     benign = np.flatnonzero(~lessons.malicious)
     odds = lessons.weights[benign].astype(float)
-    return lessons.features[rng.choice(benign, min(AUTOENCODER_ROWS, 2 * len(benign)), p=odds / odds.sum())]
+    chosen = rng.choice(benign, min(AUTOENCODER_ROWS, 2 * len(benign)), p=odds / odds.sum())
+    return lessons.features.take(chosen, axis=0)
 
 
 def _grow(lessons: Lessons, shape: Shape, columns: tuple[int, ...], plan: Plan) -> Trees:
@@ -61,8 +63,8 @@ def _grow(lessons: Lessons, shape: Shape, columns: tuple[int, ...], plan: Plan) 
 
 def _corrective_columns(lessons: Lessons, plan: Plan, ancestor: Ancestor) -> tuple[int, ...]:
     """The ancestor's, and any others of above-mean importance to a correction."""
-    gains = np.array(importance(_grow(lessons, CORRECTION, EVERY_COLUMN, plan)))
-    return tuple(dict.fromkeys([*ancestor.columns, *np.flatnonzero(gains > gains.mean()).tolist()]))
+    gains = importance(_grow(lessons, CORRECTION, EVERY_COLUMN, plan))
+    return tuple(dict.fromkeys([*ancestor.columns, *(above_mean(gains) if any(gains) else ())]))
 
 
 def rehearse(
@@ -81,10 +83,13 @@ def fit(material: Material, among: Flags, folds: Mapping[str, int], plan: Plan) 
     splits = [material.split(among, folds, fold) for fold in range(FOLDS)]
     if ancestor:
         choice, shape, columns = None, CORRECTION, _corrective_columns(lessons, plan, ancestor)
+        unusual = tuple(map(NAMES.index, ancestor.manifest.autoencoder.features))
     else:
         training, left_out = (material.of(scenes) for scenes in splits[0])
         choice = choose(training.sample(plan.search_rows, rng), left_out, plan.method, plan.seed, plan.budget)
         shape, columns = choice.shape, choice.columns
+        unusual = choice.strongest
+        del training, left_out
 
     tell(f"Growing {shape.trees} trees of depth {shape.depth} on {len(columns)} features, and again for each fold")
     with ThreadPoolExecutor(plan.threads) as pool:
@@ -92,14 +97,14 @@ def fit(material: Material, among: Flags, folds: Mapping[str, int], plan: Plan) 
         trees, *judges = pool.map(lambda scenes: _grow(material.of(scenes), shape, columns, plan), parts)
 
     tell("Training the autoencoder")
-    benign = _benign_rows(lessons, rng)
-    autoencoder = train_autoencoder(benign.take(columns, axis=1), AUTOENCODER, plan.seed)
+    benign = benign_rows(lessons, rng)
+    autoencoder = train_autoencoder(benign.take(unusual, axis=1), AUTOENCODER, plan.seed)
 
     def malicious(model: Trees, features: Floats) -> Floats:
         return model(features, margins(ancestor, features))
 
     def anomaly(features: Floats) -> Floats:
-        return autoencoder.score(features.take(columns, axis=1))
+        return autoencoder.score(features.take(unusual, axis=1))
 
     tell("Setting thresholds on left-out groups")
     rehearsals = [
@@ -112,4 +117,4 @@ def fit(material: Material, among: Flags, folds: Mapping[str, int], plan: Plan) 
     scores = malicious(trees, lessons.features)
     sifter = imitate(lessons, scores, recorded, columns, calibration.thresholds.malicious, plan.seed)
     usual = {name: float(f"{value:.4g}") for name, value in zip(NAMES, np.median(benign, axis=0), strict=True)}
-    return Fitted(choice, trees, autoencoder, columns, sifter, calibration, usual, lessons)
+    return Fitted(choice, trees, autoencoder, unusual, sifter, calibration, usual, lessons)

@@ -1,30 +1,39 @@
 """Scenes boiled down to a weighted table to learn from, and to the rows that could matter to a threshold.
 
 Nearly all benign rows are easy. A rough pilot model finds the hard ones, which are all kept; the rest are sampled, and
-weigh more to make up for it. The pilot sees only simulated traffic, so it tells a fold nothing about its left-out groups.
+weigh more to make up for it. The pilot sees only simulated traffic, so it tells a fold nothing about its
+left-out groups.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from chameleon_sensor.features.catalogue import NAMES
+from chameleon_sensor.features.extract import Extracted
 from chameleon_sensor.incidents.clue import out_of_character
 from chameleon_trainer.data.captures import Capture
 from chameleon_trainer.data.folds import FOLDS
 from chameleon_trainer.models.trees import Floats, Shape, Trees, grow
 from chameleon_trainer.recipe.progress import watched
-from chameleon_trainer.recipe.scene import Flags, Scene
+from chameleon_trainer.recipe.scene import FIRST_ATTACK_ROWS, Flags, Scene
 from chameleon_trainer.recipe.stage import recorded_scenes, simulated_scenes
+
+View = Callable[[Extracted], Floats]
 
 PILOT = Shape(trees=30, depth=6, rate=0.4)
 BENIGN_WEIGHT = 0.3  # of a row
 ATTACK_WEIGHT = 8  # of a whole attack, most of it on its first rows
-LEAST_SHARE = {False: 0.012, True: 0.12}  # of easy benign and of easy malicious rows, that is kept
-SURELY_BENIGN = 0.002  # by the pilot
-REHEARSED_ATTACKS = 5  # one in so many
+LASTING_WEIGHT = 0.3, 3.0  # of each later row that is kept, from the hundredth to the thousands
+MOST_OF_A_CLASS = {False: 100, True: 25}  # rows from one simulated scene, whose rows are much alike
+SETTLED = 6 * 3600  # seconds of past
+LEAST_SHARE = {False: 0.008, True: 0.08}  # of easy benign and of easy malicious rows, that is kept
+SURELY_BENIGN = 0.01  # by the pilot
+MOST_REHEARSED = 800  # rows of a harmless scene
+REHEARSED_ATTACKS = 7  # one in so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +63,7 @@ class Material:
     scenes: list[Scene]  # cut down; some have no rows left
 
     def of(self, scenes: Flags) -> Lessons:
-        return self.lessons.take(scenes[self.lessons.scene])
+        return self.lessons if scenes.all() else self.lessons.take(scenes[self.lessons.scene])
 
     def without(self, groups: Iterable[str]) -> Flags:
         """Which scenes owe nothing to these groups."""
@@ -68,18 +77,39 @@ class Material:
         return among & np.array([fold not in each for each in own]), among & np.array([each == {fold} for each in own])
 
 
-def _lessons(scene: Scene, number: int, scores: Floats, rng: np.random.Generator) -> Lessons:
+def _attack_weights(scene: Scene) -> NDArray[np.float64]:
+    """An attack should be caught early, and be seen for as long as it is plain.
+
+    On a device with little past, the first rows of an attack are like those of any new habit, so there it is going on
+    that counts.
+    """
+    known = scene.extracted.features[scene.positive, NAMES.index("known_seconds")]
+    rank, weights = scene.rank[scene.positive], np.zeros(len(scene.rank))
+    if len(rank):
+        youth = 1 - min(float(known[0]) / SETTLED, 1)
+        early = np.minimum((rank + 1) / (1 + 40 * youth), 1) ** 2 / (1 + rank / 10)
+        lasting = np.clip(rank / 500, *LASTING_WEIGHT) * scene.blatant * (rank >= FIRST_ATTACK_ROWS)
+        weights[scene.positive] = scene.weight * (ATTACK_WEIGHT * early / (early.sum() + 3 + 12 * youth) + lasting)
+    return weights
+
+
+def _catalogue(extracted: Extracted) -> Floats:
+    return extracted.features
+
+
+def _lessons(scene: Scene, number: int, scores: Floats, rng: np.random.Generator, view: View = _catalogue) -> Lessons:
     positive = scene.positive
-    early = positive / (1 + scene.rank / 10)
-    weights = np.where(positive, early * scene.weight * ATTACK_WEIGHT / (early.sum() + 3), BENIGN_WEIGHT)
+    weights = np.where(positive, _attack_weights(scene), BENIGN_WEIGHT)
     share = np.clip(30 * np.abs(positive - scores), np.where(positive, LEAST_SHARE[True], LEAST_SHARE[False]), 1)
+    for malicious, rows in ((False, scene.negative), (True, positive)) if not scene.groups else ():
+        share[rows] *= min(1, MOST_OF_A_CLASS[malicious] * (1 + len(share) / 5000) / max(share[rows].sum(), 1))
     kept = np.flatnonzero((positive | scene.negative) & (rng.random(len(share)) < share))
     weights = (weights / share)[kept].astype(np.float32)
-    return Lessons(scene.extracted.features[kept], positive[kept], weights, np.full(len(kept), number, np.int32))
+    return Lessons(view(scene.extracted)[kept], positive[kept], weights, np.full(len(kept), number, np.int32))
 
 
 def _pilot(seed: int, effort: float, rng: np.random.Generator) -> Trees:
-    scenes = simulated_scenes(seed, max(effort / 6, 0.03))
+    scenes = simulated_scenes(seed, max(effort / 10, 0.03))
     unsure = np.float32(0.003)  # keeps about a tenth of the benign rows, and all of the others
     parts = [_lessons(scene, 0, np.full(len(scene.rank), unsure), rng) for scene in scenes]
     lessons = Lessons.join(parts)
@@ -90,18 +120,20 @@ def _cut_down(scene: Scene, number: int, scores: Floats) -> Scene:
     if scene.attack:
         needed = scene.positive & (number % REHEARSED_ATTACKS == 0)
     else:
-        needed = (scores > SURELY_BENIGN) | out_of_character(scene.extracted.features)
+        needed = scores > SURELY_BENIGN
+        odd = out_of_character(scene.extracted.features) & ~needed
+        needed = (needed & (np.cumsum(needed) <= MOST_REHEARSED)) | (odd & (np.cumsum(odd) <= MOST_REHEARSED // 8))
     return scene.take(np.flatnonzero(needed))
 
 
-def gather(captures: Sequence[Capture], seed: int, effort: float = 1.0) -> Material:
-    """Compute every feature, once."""
+def gather(captures: Sequence[Capture], seed: int, effort: float = 1.0, view: View = _catalogue) -> Material:
+    """Compute every feature, once. With a `view`, a study can add columns of its own to the lessons."""
     rng = np.random.default_rng(seed)
     pilot = _pilot(seed, effort, rng)
     parts, scenes = [], []
     staged = chain(simulated_scenes(seed, effort), recorded_scenes(captures, seed, effort))
     for number, scene in enumerate(watched(staged, "Simulating and grafting", "logs")):
         scores = pilot(scene.extracted.features) if len(scene.rank) else np.zeros(0, np.float32)
-        parts.append(_lessons(scene, number, scores, rng))
+        parts.append(_lessons(scene, number, scores, rng, view))
         scenes.append(_cut_down(scene, number, scores))
     return Material(Lessons.join(parts), scenes)

@@ -12,7 +12,7 @@ from chameleon_trainer.judge.exposure import device_days
 Flags = NDArray[np.bool_]
 
 FIRST_ATTACK_ROWS = 80  # an attack should be caught within these
-LATER_ATTACK_ROWS = 20
+LATER_ATTACK_ROWS = 30
 BYSTANDING_ROWS = 40  # benign rows that are kept from around an attack
 
 
@@ -27,6 +27,7 @@ class Scene:
     device_days: float  # for a harmless scene
     attack: str = ""  # the attack's kind, or "recorded"; empty for a harmless scene
     weight: float = 1.0  # of its attack, against others
+    blatant: bool = False  # its attack would be plain even on a device with no past
 
     def take(self, chosen: NDArray[np.intp]) -> "Scene":
         parts = {name: getattr(self, name)[chosen] for name in ("positive", "negative", "rank")}
@@ -58,17 +59,22 @@ def attacked(
     *,
     attack: str,
     weight: float = 1.0,
+    blatant: bool = True,
+    later: int = LATER_ATTACK_ROWS,
     bystanding: int = BYSTANDING_ROWS,
 ) -> Scene:
     """Keeps the attack's first rows, a sample of its later ones, and a sample of the benign ones during it."""
-    extracted = Extractor(networks).extract(rows)
+    last = np.flatnonzero(rows["label"] == Label.MALICIOUS).max(initial=0)
+    extracted = Extractor(networks).extract(rows[: last + bystanding])
     positive, negative = _labels(extracted)
-    rank = np.cumsum(positive) - positive
+    rank: NDArray[np.intp] = np.cumsum(positive) - positive
 
     def sample(among: Flags, most: int) -> NDArray[np.intp]:
         return rng.permutation(np.flatnonzero(among))[:most]
 
     first = np.flatnonzero(positive)[:FIRST_ATTACK_ROWS]
-    later = sample(positive & (rank >= FIRST_ATTACK_ROWS), LATER_ATTACK_ROWS)
-    kept = np.sort(np.concatenate([first, later, sample(negative & (rank > 0), bystanding)]))
-    return Scene(name, groups, extracted, positive, negative, rank, 0, attack, weight).take(kept)
+    ranks = np.geomspace(FIRST_ATTACK_ROWS, max(positive.sum(), FIRST_ATTACK_ROWS), later)
+    spread = np.unique((ranks * rng.uniform(0.9, 1, later)).astype(np.intp))
+    rest = np.flatnonzero(positive)[spread[(spread >= FIRST_ATTACK_ROWS) & (spread < positive.sum())]]
+    kept = np.sort(np.concatenate([first, rest, sample(negative & (rank > 0), bystanding)]))
+    return Scene(name, groups, extracted, positive, negative, rank, 0, attack, weight, blatant).take(kept)

@@ -9,14 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from chameleon_sensor.read.block import Rows
+from chameleon_sensor.read.block import Proto, Rows
 from chameleon_trainer.data.captures import HARMLESS, Capture
 from chameleon_trainer.data.hosts import attackers, clean_hosts
 from chameleon_trainer.recipe.scene import Scene, attacked, harmless
-from chameleon_trainer.simulate.attacks import attack
-from chameleon_trainer.simulate.devices import device, setups
+from chameleon_trainer.simulate.addresses import ipv4, is_public
+from chameleon_trainer.simulate.attacks import FAMILIES, attack
+from chameleon_trainer.simulate.devices import device, draw_kind, setups
 from chameleon_trainer.simulate.graft import disguise, graft
 from chameleon_trainer.simulate.host import Host
+from chameleon_trainer.simulate.interim import with_interim_rows
+from chameleon_trainer.simulate.order import select
+from chameleon_trainer.simulate.traits import Traits, new_seed
 from chameleon_trainer.simulate.upsets import upset
 
 Rng = np.random.Generator
@@ -25,14 +29,19 @@ SIMULATED: Groups = frozenset()
 TRAINING_STREAM = 0  # of random numbers; judging draws from another, so no seed can make the two meet
 
 # At full effort:
-DEVICES = 1400
+DEVICES = 3000
 SETUPS = 400
-ATTACKS_PER_DEVICE = 3
+ATTACKS_PER_DEVICE = 2
 RECORDED_HOST_SCENES = 500  # upsets, and twice as many attacks
 GRAFTS = 600
 RECORDED_SHARE = 0.15  # of the weight of simulated attacks
 HOST_ROWS = 2500
 ATTACK_ROWS = 1500
+LONG = 0.07  # the share of hosts, and of attacks, that get ten times the rows
+NO_DNS = 0.25  # the share of hosts whose lookups are encrypted, or do not pass the sensor
+DISGUISED = 0.3  # the share of attacks that are moved to the port that their host uses most
+BUSY = "laptop", "phone", "nas"
+INTERIM = 0.15  # the share of logs that have rows for open connections
 FROM_THE_START = 0.15  # the share of attacks that are under way when the log begins
 
 
@@ -42,7 +51,7 @@ def _onset(rng: Rng, host: Host) -> float:
 
 
 def _early(rng: Rng, host: Host) -> float:
-    return host.start + rng.choice((0, 1)) * rng.uniform(0, 600)
+    return host.start + max(rng.uniform(-600, 600), 0)
 
 
 def _window(rng: Rng, host: Host) -> Host:
@@ -52,16 +61,31 @@ def _window(rng: Rng, host: Host) -> Host:
     return host if len(host.rows) <= length else replace(host, rows=host.rows[start : start + length])
 
 
+def _as_logged(rng: Rng, rows: Rows) -> Rows:
+    return with_interim_rows(rows) if rng.random() < INTERIM else rows
+
+
 def _simulated_attack(rng: Rng, host: Host, groups: Groups) -> Scene:
     early = rng.random() < FROM_THE_START
-    made = attack(rng, host, _early(rng, host) if early else _onset(rng, host), max_rows=ATTACK_ROWS, overt=early)
+    most = ATTACK_ROWS * (10 if rng.random() < LONG else 1)
+    made = attack(rng, host, _early(rng, host) if early else _onset(rng, host), max_rows=most, overt=early)
     name = f"{made.family} {'from the start ' * early}on {host.kind}"
-    return attacked(name, groups, made.rows, (host.address,), rng, attack=made.kind)
+    if not early and "port-scan" not in made.family and rng.random() < DISGUISED and host.clouds:
+        hidden = (made.kinds > 0) & (made.rows["proto"] == Proto.TCP) & is_public(ipv4(made.rows, "resp"))
+        made.rows["resp_p"][hidden] = host.clouds[0][1]
+    rows, blatant = _as_logged(rng, made.rows), FAMILIES[made.family].overt
+    return attacked(name, groups, rows, (host.address,), rng, attack=made.kind, blatant=blatant)
 
 
-def _simulated_host(rng: Rng) -> Host:
-    span = float(np.exp(rng.uniform(np.log(2 * 3600), np.log(10 * 86400))))
-    return device(rng, span=span, max_rows=HOST_ROWS * (8 if rng.random() < 0.06 else 1))
+def _simulated_host(rng: Rng, long: float = LONG) -> Host:
+    span = float(np.exp(rng.uniform(np.log(6 * 3600), np.log(12 * 86400))))
+    kind = draw_kind(Traits(new_seed(rng)))
+    # A busy device fills a short log before its rarer habits have come up.
+    host = device(
+        rng, kind, span=span, max_rows=HOST_ROWS * (10 if rng.random() < long * (8 if kind in BUSY else 1) else 1)
+    )
+    rest = select(host.rows, host.rows["resp_p"] != 53)
+    return replace(host, rows=rest) if rng.random() < NO_DNS and len(rest) and host.kind != "resolver" else host
 
 
 def simulated_scenes(seed: int, effort: float = 1.0) -> Iterator[Scene]:
@@ -69,10 +93,10 @@ def simulated_scenes(seed: int, effort: float = 1.0) -> Iterator[Scene]:
         rng = np.random.default_rng([TRAINING_STREAM, seed, 0, number])
         host = _simulated_host(rng)
         for _ in range(ATTACKS_PER_DEVICE):
-            yield _simulated_attack(rng, _window(rng, host), SIMULATED)
+            yield _simulated_attack(rng, host, SIMULATED)
         for _ in range(rng.integers(4)):
             host = upset(rng, host, _onset(rng, host))
-        yield harmless(host.kind, SIMULATED, host.rows, (host.address,))
+        yield harmless(host.kind, SIMULATED, _as_logged(rng, host.rows), (host.address,))
     for number in range(round(SETUPS * effort)):
         host = setups(np.random.default_rng([TRAINING_STREAM, seed, 1, number]), max_rows=HOST_ROWS // 3)
         yield harmless(f"set-up of {host.kind}", SIMULATED, host.rows)
@@ -84,7 +108,7 @@ def _shortened(attacker: Host) -> Host:
 
 def _grafted(rng: Rng, host: Host, attacker: Host) -> Rows:
     onset = _onset(rng, host)
-    port = host.usual_port(onset) if rng.random() < 0.35 else None
+    port = host.usual_port(onset) if rng.random() < DISGUISED else None
     hidden = disguise(attacker, port) if port else attacker
     return graft(host, hidden if len(hidden.rows) else attacker, onset)
 
@@ -99,7 +123,15 @@ def recorded_scenes(captures: Sequence[Capture], seed: int, effort: float = 1.0)
             yield harmless(capture.name, groups, capture.rows, capture.networks)
         if capture.kind == "infected":
             yield attacked(
-                capture.name, groups, capture.rows, capture.networks, rng, attack="recorded", weight=4, bystanding=20000
+                capture.name,
+                groups,
+                capture.rows,
+                capture.networks,
+                rng,
+                attack="recorded",
+                weight=2,
+                later=300,
+                bystanding=20000,
             )
         if capture.kind == "benign":
             hosts.setdefault(capture.group, []).extend(clean_hosts(capture))
@@ -126,7 +158,7 @@ def recorded_scenes(captures: Sequence[Capture], seed: int, effort: float = 1.0)
     for family in families:
         for _ in range(each):
             name, attacker = attacks[family][rng.integers(len(attacks[family]))]
-            groups, host = some_host() if makes and rng.random() < 0.4 else (SIMULATED, _simulated_host(rng))
+            groups, host = some_host() if makes and rng.random() < 0.4 else (SIMULATED, _simulated_host(rng, 0))
             rows = _grafted(rng, _window(rng, host), attacker)
             name, groups = f"{name} on {host.kind}", groups | {family}
             yield attacked(name, groups, rows, (host.address,), rng, attack="recorded", weight=weight)

@@ -39,7 +39,7 @@ def train(
     parent: Path | None = None,
     version: str | None = None,
 ) -> Manifest:
-    """`effort` scales the simulation and the search. With a `parent` bundle, correct its trees and do not start anew."""
+    """`effort` scales the simulation and the search. With a `parent` bundle, only learn to correct its trees."""
     check_place(out)
     ancestor = Ancestor.of(parent) if parent else None
     plan = Plan(seed, select, max(2, round(Plan.budget * min(effort, 2))), ancestor=ancestor)

@@ -71,6 +71,7 @@ FAMILIES: dict[str, Family] = {
     "flaky-control": Family(control.call_flaky_server, "command-and-control", 5),
     "beacon": Family(control.beacon, "command-and-control", 5, overt=False),
     "hidden-beacon": Family(control.beacon_in_hiding, "command-and-control", 5, overt=False),
+    "fast-beacon": Family(control.poll_for_orders, "command-and-control", 3, overt=False),
     "held-channel": Family(control.hold_channel, "command-and-control", 2, overt=False),
     "peer-control": Family(control.call_peers, "command-and-control", 1.5, overt=False),
     "dropper": Family(_dropper, "command-and-control", 3, overt=False),

@@ -55,11 +55,14 @@ _MEDIA: Habits = _MAINS | {
     cloud.trace_route: 0.15,
     cloud.measure_speed: 0.15,
     serving.discover: 0.4,
+    people.use_neighbours: 0.15,
 }
 _PERSONAL: Habits = _MAINS | {
     basics.used_locally: 0.1,
     basics.leftovers: 1,
     people.browse: 1,
+    people.use_web_apps: 0.8,
+    people.use_neighbours: 0.9,
     people.background_apps: 1,
     people.sync_files: 0.6,
     cloud.stream_media: 0.6,
@@ -93,7 +96,13 @@ PROFILES: dict[str, tuple[float, Habits]] = {
     "server": (
         6,
         _BOX
-        | {serving.background_scans: 1, serving.serve_public: 0.6, people.background_apps: 0.4, people.browse: 0.2},
+        | {
+            serving.background_scans: 1,
+            serving.serve_public: 0.6,
+            people.background_apps: 0.4,
+            people.browse: 0.3,
+            people.use_web_apps: 0.3,
+        },
     ),
     "vpn": (3, _BOX | {serving.keep_tunnel: 1, serving.probe_peers: 1, cloud.find_nearest_region: 0.5}),
     "board": (

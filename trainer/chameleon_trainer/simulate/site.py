@@ -21,7 +21,7 @@ from chameleon_trainer.simulate.place import Place, Stack, Tap, private_net
 from chameleon_trainer.simulate.render import render
 from chameleon_trainer.simulate.streams import Source, interleaved
 from chameleon_trainer.simulate.traits import DAY, HOUR, Traits
-from chameleon_trainer.simulate.upsets import UPSETS, disturb, draw_upset
+from chameleon_trainer.simulate.upsets import RECENT_ROWS, UPSETS, clouds_before, disturb, draw_upset
 
 START = 1_767_571_200.0  # Monday 5 January 2026, midnight UTC
 _PER_NET = 200
@@ -90,14 +90,20 @@ class Site:
         return replace(script.place, clouds=Host(rows, script.member.address).clouds)
 
     def _healthy(self, script: _Script) -> Source:
-        rng, member, place = np.random.default_rng(script.seed), script.member, self._known_place(script)
+        rng, member = np.random.default_rng(script.seed), script.member
+        places: dict[float, Place] = {}
+        earlier = np.zeros(0, ROW)
         start, length, wanted = script.born or self.start, HOUR, min(max(3000, 200_000 // len(self.scripts)), 8000)
         while start < self.end:
             end = min(start + length, self.end)
             rows = self._habits(script, Window(start, end), rng)
+            usual = join([earlier, rows])
+            earlier = usual[-RECENT_ROWS:]
             for name, onset, seed in script.upsets:
                 if onset < max(end, rows["ts"].max(initial=0)):
-                    life = Life(Traits(seed), rng, place, Window(start, end), onset, prompt=True)
+                    if onset not in places:
+                        places[onset] = replace(script.place, clouds=clouds_before(Host(usual, member.address), onset))
+                    life = Life(Traits(seed), rng, places[onset], Window(start, end), onset, prompt=True)
                     rows = disturb(life, Host(rows, member.address, member.kind), name, self.end)
             if self.identities:  # a request for an address shows who sent it only by its MAC address
                 rows["orig_mac"][rows["resp_p"] == 67] = pack_mac(member.mac)

@@ -21,6 +21,7 @@ from chameleon_trainer.simulate.traits import DAY, HOUR, MINUTE, Traits, new_see
 # An upset notes new flows in the life, and returns what is left of the host's rows.
 Upset = Callable[[Life, Host], Rows]
 
+RECENT_ROWS = 300  # before an upset, which show the servers that the device is using
 _MOST_EVENTS = 1500  # of one repeated thing, so that an upset does not outweigh a small host
 
 
@@ -232,8 +233,14 @@ def disturb(life: Life, host: Host, name: str, end: float) -> Rows:
     return merge(kept, added)
 
 
+def clouds_before(host: Host, onset: float) -> tuple[tuple[int, int], ...]:
+    """The servers that were answering the device. In an upset it retries those, and none that it never knew."""
+    return Host(host.rows.take(np.flatnonzero(host.rows["ts"] < onset)[-RECENT_ROWS:]), host.address).clouds
+
+
 def upset(rng: np.random.Generator, host: Host, onset: float, name: str | None = None) -> Host:
     trait, onset = Traits(new_seed(rng)), max(onset, host.start)
     name, end = name or draw_upset(trait), max(host.end + 1, onset + 15 * MINUTE)
-    life = Life(trait, rng, host.place, Window(onset, end, _MOST_EVENTS), onset, prompt=True)
+    place = replace(host.place, clouds=clouds_before(host, onset))
+    life = Life(trait, rng, place, Window(onset, end, _MOST_EVENTS), onset, prompt=True)
     return replace(host, rows=disturb(life, host, name, end))

@@ -95,13 +95,14 @@ def announce(life: Life) -> None:
 def used_locally(life: Life) -> None:
     """A phone or a hub talks to the device over the LAN."""
     trait, place = life.trait, life.place
-    port = trait.choice((80, 80, 443, 22, 554, 8008, 8080, 9100, 631, trait.odd_port(), trait.odd_port()))
+    port = trait.choice((80, 80, 443, 554, 8008, 8080, 9100, 631, trait.odd_port(), trait.odd_port()))
     if trait.chance(0.25):
         times, client = life.every(trait.period(10, 15 * MINUTE) * life.slow), trait.choice(place.neighbours)
     else:
         visits = life.sometimes(trait.scale(HOUR, 3 * DAY), waking=True)
         times, client = life.bursts(visits, trait.scale(1, 30), trait.scale(0.1, 8))[0], place.phone
-    life.into(times, client, port, loss=trait.scale(0.001, 0.15), **request(trait, port, trait.choice((TCP, TCP, UDP))))
+    proto = trait.choice((TCP, UDP)) if port > 1024 and port not in (8008, 8080, 9100) else TCP
+    life.into(times, client, port, loss=trait.scale(0.001, 0.15), **request(trait, port, proto))
     if trait.chance(0.4):  # answers to a multicast search, which Zeek sees as new connections to ever new ports
         times = life.sometimes(trait.scale(3 * MINUTE, DAY) * life.slow)
         ports, source = life.rng.integers(32768, 65536, len(times)), trait.choice((1900, -1, trait.odd_port()))

@@ -39,6 +39,33 @@ def browse(life: Life, sittings: Floats | None = None) -> None:
     )
 
 
+def use_web_apps(life: Life) -> None:
+    """A long stay on one site that closes each connection at once, so that every click opens several."""
+    trait = life.trait
+    sittings = life.sometimes(trait.scale(2 * HOUR, 3 * DAY), waking=True)
+    clicks, sitting, _ = life.bursts(sittings, trait.scale(2, 40), trait.scale(5, 90))
+    times, click, _ = life.bursts(clicks, trait.scale(1, 12), trait.scale(0.01, 0.5))
+    peers = public(life.favourites(len(sittings), 40), trait.key())[sitting[click]]
+    exchange(life, times, peers, trait.choice((443, 443, 443, 80)), spread=trait.scale(0.05, 1), lookup=0.05)
+
+
+def use_neighbours(life: Life) -> None:
+    """The apps of other devices, a printer, a file server, now and then a shell."""
+    trait = life.trait
+    for _ in range(trait.count(1, 6)):
+        port = trait.choice((80, 80, 443, 554, 8008, 8080, 9100, 631, 445, 22, trait.odd_port(), trait.odd_port()))
+        login, peer = port in (22, 445), trait.choice(life.place.neighbours)
+        if not login and trait.chance(0.2):
+            times = life.every(trait.period(10, 15 * MINUTE) * life.slow)
+        else:
+            visits = life.sometimes(trait.scale(HOUR, 4 * DAY), waking=True)
+            times = life.bursts(visits, trait.scale(1, 4 if login else 60), trait.scale(0.1, 10))[0]
+        away = life.during_spells(times, trait.scale(10 * MINUTE, DAY), trait.choice((0, 0, 0.1, 0.4)))
+        files = {"sent": trait.scale(3e3, 2e7), "got": trait.scale(3e3, 5e7), "spread": 1.5} if login else {}
+        proto = UDP if port > 9100 and trait.chance(0.4) else TCP
+        exchange(life, times, peer, port, proto, loss=away + trait.scale(0.001, 0.15), lookup=0, **files)
+
+
 def background_apps(life: Life) -> None:
     """Mail, chat and sync clients, which fall silent while the machine sleeps."""
     trait = life.trait
@@ -71,7 +98,9 @@ def share_files(life: Life) -> None:
     starts, listening, key = life.sometimes(trait.scale(8 * HOUR, 4 * DAY), waking=True), trait.odd_port(), trait.key()
     for proto in (UDP, TCP):
         times, swarm, _ = life.bursts(starts, trait.scale(40, 1200), trait.scale(0.2, 8))
-        peers = public(life.favourites(len(times), 3000) + starts[swarm].astype(np.int64) * 4096, key)
+        peers = public(
+            rng.integers(trait.count(200, 4000), size=len(times)) + starts[swarm].astype(np.int64) * 4096, key
+        )
         nature = scramble(peers)
         ports = np.where(nature % 6 == 0, np.where(nature % 4 == 0, 51413, 6881), 1024 + (nature >> 4) % 64000)
         gone = (nature >> 8) % 100 < trait.uniform(30, 70)

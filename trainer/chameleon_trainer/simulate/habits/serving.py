@@ -69,7 +69,7 @@ def discover(life: Life, starts: Floats | None = None) -> None:
     )
     one_port = trait.chance(0.5)
     ports = np.take(_LOCAL_PORTS, scramble(found[turn] * (not one_port), trait.key()) % len(_LOCAL_PORTS))
-    closed = scramble(found[turn], trait.key()) % 100 < trait.choice((0, 0, 20, 60))
+    closed = scramble(found[turn], trait.key()) % 100 < trait.choice((0, 0, 10, 25))
     life.out(times + 0.5, found[turn], ports, **request(trait, 80) | {"outcome": np.where(closed, Outcome.REFUSED, 0)})
 
 
@@ -109,7 +109,8 @@ def back_up(life: Life) -> None:
 def serve_files(life: Life) -> None:
     trait = life.trait
     for port in trait.sample((445, 2049, 548, 443, 5001, 32400, 554, 22), trait.randint(1, 3)):
-        times = life.bursts(life.sometimes(trait.scale(20 * MINUTE, DAY), waking=True), trait.scale(1, 12), 10)[0]
+        size = trait.scale(1, 2 if port == 22 else 12)
+        times = life.bursts(life.sometimes(trait.scale(20 * MINUTE, DAY), waking=True), size, 10)[0]
         sizes = {
             "sent": trait.scale(2e3, 2e7),
             "got": trait.scale(2e3, 5e7),
