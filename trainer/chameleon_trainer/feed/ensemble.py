@@ -1,4 +1,4 @@
-"""The labeller: six models, and the mean of their probabilities."""
+"""The labeller: six models, and the weighted mean of their probabilities."""
 
 import os
 from typing import Any
@@ -15,6 +15,8 @@ Flags = NDArray[np.bool_]
 TREES = 100
 SURE = 0.9  # a wrong positive teaches a false alarm, while a missed one teaches nothing
 CHUNK_ROWS = 65_536
+# In the members' order. The convolutional network is far the weakest, and with an equal vote its doubt would be a veto.
+WEIGHTS = np.array([1, 1, 1, 1, 1, 0.25], np.float32) / 5.25
 
 
 class Score(Struct, frozen=True):
@@ -61,8 +63,8 @@ def _members(seed: int) -> dict[str, Any]:
             verbose=False,
             allow_writing_files=False,
         ),
-        "convolutional network": Network("convolutional", seed),
         "feed-forward network": Network("feed-forward", seed),
+        "convolutional network": Network("convolutional", seed),
     }
 
 
@@ -81,23 +83,23 @@ class Ensemble:
         return votes
 
     def probability(self, features: Matrix) -> NDArray[np.float32]:
-        mean: NDArray[np.float32] = self.votes(features).mean(axis=0)
+        mean: NDArray[np.float32] = WEIGHTS @ self.votes(features)
         return mean
 
     def sure(self, features: Matrix) -> Flags:
         """`probability(features) > SURE`, without asking the slow members about rows that the quick ones rule out."""
-        doubt, allowed = np.zeros(len(features), np.float32), len(self._members) * (1 - SURE)
-        for member in self._members.values():
+        doubt, allowed = np.zeros(len(features), np.float32), 1 - SURE
+        for member, weight in zip(self._members.values(), WEIGHTS, strict=True):
             hopeful = np.flatnonzero(doubt < allowed)
             for start in range(0, len(hopeful), CHUNK_ROWS):
                 chunk = hopeful[start : start + CHUNK_ROWS]
-                doubt[chunk] += member.predict_proba(features[chunk])[:, 0]
+                doubt[chunk] += weight * member.predict_proba(features[chunk])[:, 0]
         return doubt < allowed
 
     def scores(self, features: Matrix, truth: Flags) -> list[Score]:
         votes = self.votes(features)
         members = [score(name, vote > 0.5, truth) for name, vote in zip(self._members, votes, strict=True)]
-        mean = votes.mean(axis=0)
+        mean = WEIGHTS @ votes
         return [
             *members,
             score("ensemble", mean > 0.5, truth),

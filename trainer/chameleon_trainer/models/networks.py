@@ -28,10 +28,12 @@ class Network:
         layers = [*self._layers(keras.layers, inputs.shape[1]), keras.layers.Dense(1, activation="sigmoid")]
         self._model = keras.Sequential([keras.Input(inputs.shape[1:]), *layers])
         # Pooling over all positions forgets which feature is which, so the convolutional one is slow to learn.
-        rate = 0.01 if self.shape == "convolutional" else 0.001
+        first_rate = 0.01 if self.shape == "convolutional" else 0.001
+        steps = max(100, round(EPOCHS * len(inputs) / BATCH))
+        rate = keras.optimizers.schedules.CosineDecay(first_rate, steps)
         self._model.compile(keras.optimizers.Adam(rate), "binary_crossentropy", jit_compile=False)
         rng, targets = np.random.default_rng(self.seed), labels.astype(np.float32)
-        for _ in range(max(100, round(EPOCHS * len(inputs) / BATCH))):
+        for _ in range(steps):
             batch = rng.integers(len(inputs), size=BATCH)
             self._model.train_on_batch(inputs[batch], targets[batch])
         return self
