@@ -8,12 +8,14 @@ from cython import address, cast, pointer, sizeof
 from cython.cimports.chameleon_sensor.features.derive import Features
 from cython.cimports.chameleon_sensor.history.memory import Memory
 from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, LAN, NOBODY, TCP, UDP, Note
+from cython.cimports.chameleon_sensor.history.outbound import expect_outbound
 from cython.cimports.chameleon_sensor.history.past import Counts, Slot, View, usual_per_hour
 from cython.cimports.chameleon_sensor.read.row import Row, RowView
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.libc.string import memset
 
 WEEK = cython.declare(uint32_t, 7 * 86400)
+AHEAD = cython.declare(cython.int, 3)  # rows
 NOTE_BYTES = sizeof(Note)
 
 
@@ -118,6 +120,8 @@ def derive(
     view = cython.declare(View)
     for i in range(rows.shape[0]):
         row, note, f = address(rows[i]), address(notes[i]), address(features[i])
+        if i + AHEAD < rows.shape[0] and notes[i + AHEAD].orig.slot != NOBODY:
+            expect_outbound(address(memory.at), address(rows[i + AHEAD]), address(notes[i + AHEAD]))
         memory.advance(row, note, address(view), names)
         memset(f, 0, sizeof(Features))
         ends[i] = 1 if view.endpoint else 2 if view.past else 0

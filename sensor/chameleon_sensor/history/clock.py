@@ -10,7 +10,7 @@ from cython import double, pointer
 from cython.cimports.chameleon_sensor.history.clock import Time
 from cython.cimports.chameleon_sensor.history.note import Note
 from cython.cimports.chameleon_sensor.read.row import RowView
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import fabs, rint
 
 from chameleon_sensor.history.table import Table
 
@@ -70,7 +70,7 @@ class Clock:
         for i in range(rows.shape[0]):
             note = cython.address(notes[i])
             duration = rows[i].duration if rows[i].duration <= LONGEST_CONNECTION else 0
-            note.duration = duration
+            note.duration = rint(duration * 1000) / 1000  # TSV and JSON can differ in the last microsecond
             note.end = min(rows[i].ts + duration, LAST_DATE)
             if time.stamp:
                 _advance(time, note.end)

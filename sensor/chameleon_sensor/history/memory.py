@@ -4,22 +4,30 @@
 from typing import TYPE_CHECKING, Any
 
 import cython
+import numpy as np
 from cython import address, cast, pointer, sizeof
 from cython.cimports.chameleon_sensor.history.note import DEVICES, DOMAIN_BYTES, INTERNET, NOBODY, TCP, Note, Side, mix
 from cython.cimports.chameleon_sensor.history.outbound import remember_outbound
 from cython.cimports.chameleon_sensor.history.past import (
+    DAYS,
     ENDPOINTS,
+    FADE_STEPS,
     HABITS,
+    HOURS,
+    MINUTE,
     OPEN,
     PEERS,
     PORTS,
+    QUARTER,
     SHAPES,
+    Counts,
     Endpoint,
     Open,
     Past,
     Peer,
     Port,
     Slot,
+    Tables,
     Uplink,
     View,
     add,
@@ -40,16 +48,19 @@ HABIT_AGE = cython.declare(uint32_t, 3 * 86400)
 FLOOD = cython.declare(cython.float, 1000)  # inbound attempts in a minute, above ten times the usual
 FLOOD_PACKETS = cython.declare(cython.float, 5000)  # a second, in one unanswered connection
 
+_SECONDS = np.outer([1, FADE_STEPS], np.arange(FADE_STEPS)).reshape(-1, 1)
+_FADES = np.exp(-_SECONDS / [MINUTE, QUARTER, HOURS, DAYS]).round(12).astype(np.float32)
+
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _catch_up(past: pointer[Past], side: pointer[Side], note: pointer[Note]) -> cython.void:
+def _catch_up(tables: pointer[Tables], past: pointer[Past], side: pointer[Side], note: pointer[Note]) -> cython.void:
     if past.serial != side.serial:
         memset(past, 0, sizeof(Past))
         past.serial, past.stamp = side.serial, note.now
     passed: uint32_t = note.now - past.stamp
     if passed:
-        left = fading(passed)
+        left = fading(tables, passed)
         fade(address(past.rows), address(left))
         fade(address(past.failures), address(left))
         fade(address(past.dead), address(left))
@@ -93,7 +104,7 @@ def _remember_inbound(past: pointer[Past], row: pointer[Row], note: pointer[Note
         weight = 0.2
     add(address(past.inbound), not row.interim)
     add(address(past.pressure), weight)
-    usual: cython.float = max(past.pressure.days - past.pressure.hours, 0) * 60 / min(past.known + 3600, 259200)
+    usual: cython.float = max(past.pressure.days - past.pressure.hours, 0) * 60 / min(past.known + 3600, DAYS)
     note.flooded = weight > 0 and past.pressure.minute > FLOOD + 10 * usual
     note.resp_known = past.known
     note.resp_usual_per_hour = usual_per_hour(address(past.inbound), past.known)
@@ -150,6 +161,7 @@ class Memory:
             "shapes": Table(DEVICES * SHAPES, sizeof(Slot)),
             "opens": Table(DEVICES * OPEN, sizeof(Open)),
         }
+        self.at.fades = cast(pointer[Counts], cast(cython.size_t, _FADES.ctypes.data))
         self.at.uplink = cast(pointer[Uplink], cast(cython.size_t, tables["uplink"].address))
         self.at.pasts = cast(pointer[Past], cast(cython.size_t, tables["pasts"].address))
         self.at.endpoints = cast(pointer[Endpoint], cast(cython.size_t, tables["endpoints"].address))
@@ -169,13 +181,13 @@ class Memory:
         view.past, view.endpoint = cython.NULL, cython.NULL
         if note.resp.slot != NOBODY:
             view.past = address(self.at.pasts[note.resp.slot])
-            _catch_up(view.past, address(note.resp), note)
+            _catch_up(address(self.at), view.past, address(note.resp), note)
             _remember_inbound(view.past, row, note)
             if not row.interim:
                 _tally(view.past, note)
         if note.orig.slot != NOBODY:
             view.past = past = address(self.at.pasts[note.orig.slot])
-            _catch_up(past, address(note.orig), note)
+            _catch_up(address(self.at), past, address(note.orig), note)
             note.known = past.known
             remember_outbound(address(self.at), row, note, view)
             _watch_uplink(self.at.uplink, view, note)

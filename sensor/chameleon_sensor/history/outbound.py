@@ -24,11 +24,12 @@ from cython.cimports.chameleon_sensor.history.past import (
     fade,
     faded,
     fading,
+    prefetch,
 )
 from cython.cimports.chameleon_sensor.read.row import Row
 from cython.cimports.libc.math import fabsf, log2f
 from cython.cimports.libc.stdint import int32_t, uint32_t, uint64_t
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 
 UNANSWERED_WAYS = cython.declare(cython.int, 3)  # so that a scan cannot push out a device's real peers
 SMOOTHING = cython.declare(cython.float, 0.25)
@@ -38,8 +39,19 @@ RETRY_SECONDS = cython.declare(cython.float, 70)  # the longest pause between tw
 
 
 @cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _set(
+    table: cython.p_void, size: cython.size_t, quota: uint32_t, key: uint64_t, note: pointer[Note]
+) -> cython.p_char:
+    """The WAYS slots, in the originator's part of a table, that may hold a key."""
+    return cast(cython.p_char, table) + size * (note.orig.slot * quota + WAYS * ((key >> 40) * (quota // WAYS) >> 24))
+
+
+@cython.cfunc
 @cython.exceptval(check=False)
 def _entry(
+    tables: pointer[Tables],
     table: cython.p_void,
     size: cython.size_t,
     quota: uint32_t,
@@ -48,7 +60,7 @@ def _entry(
     left: pointer[Counts],
 ) -> cython.p_void:
     """The originator's entry for a key, or a new one. `left` is set to what time has left of the entry's counts."""
-    ways = cast(cython.p_char, table) + size * (note.orig.slot * quota + WAYS * ((key >> 40) % (quota // WAYS)))
+    ways = _set(table, size, quota, key, note)
     short_key = cast(uint32_t, key)
     slot: pointer[Slot] = cython.NULL
     for way in range(WAYS):
@@ -56,7 +68,7 @@ def _entry(
         if slot.owner != note.orig.serial:
             break
         if slot.key == short_key:
-            left[0] = fading(note.now - slot.stamp) if note.now != slot.stamp else Counts(1, 1, 1, 1)
+            left[0] = fading(tables, note.now - slot.stamp)
             slot.stamp = note.now
             slot.count = max(slot.count * left.days, 1e-3)
             if slot.answers:
@@ -108,7 +120,7 @@ def _note_repeat(tables: pointer[Tables], past: pointer[Past], row: pointer[Row]
                 note.repeat, note.fresh_bytes = True, max(note.sent - opens[i].sent, 0)
                 opens[i].slot.count, opens[i].slot.stamp = 0, note.now
         return
-    entry = cast(pointer[Open], _entry(tables.opens, sizeof(Open), OPEN, key, note, address(left)))
+    entry = cast(pointer[Open], _entry(tables, tables.opens, sizeof(Open), OPEN, key, note, address(left)))
     note.repeat, note.fresh_bytes = entry.slot.count > 0, max(note.sent - entry.sent, 0)
     entry.slot.count = entry.slot.answers = 1
     entry.sent, past.has_open = note.sent, True
@@ -120,13 +132,17 @@ def _peer(tables: pointer[Tables], row: pointer[Row], note: pointer[Note]) -> po
     """A peer is its name where it has one, so a known name at a new address is no new peer."""
     left = cython.declare(Counts)
     key = mix(row.resp_hi, row.resp_lo)
-    peer: pointer[Peer] = cast(pointer[Peer], _entry(tables.peers, sizeof(Peer), PEERS, key, note, address(left)))
+    peer: pointer[Peer] = cast(
+        pointer[Peer], _entry(tables, tables.peers, sizeof(Peer), PEERS, key, note, address(left))
+    )
     if row.peer_name:
         peer.alias = cast(uint32_t, row.peer_name) | 1
     if peer.alias:
         _count(address(peer.slot), note)
         first = peer.slot.first
-        peer = cast(pointer[Peer], _entry(tables.peers, sizeof(Peer), PEERS, mix(1, peer.alias), note, address(left)))
+        peer = cast(
+            pointer[Peer], _entry(tables, tables.peers, sizeof(Peer), PEERS, mix(1, peer.alias), note, address(left))
+        )
         peer.slot.first = min(peer.slot.first, first)
     peer.minute = faded(peer.minute, left.minute) + (not note.repeat)
     peer.new_ports = faded(peer.new_ports, left.quarter)
@@ -159,7 +175,9 @@ def _time_attempt(
 @cython.exceptval(check=False)
 def _port(tables: pointer[Tables], key: uint64_t, note: pointer[Note], view: pointer[View]) -> pointer[Port]:
     left = cython.declare(Counts)
-    port: pointer[Port] = cast(pointer[Port], _entry(tables.ports, sizeof(Port), PORTS, key, note, address(left)))
+    port: pointer[Port] = cast(
+        pointer[Port], _entry(tables, tables.ports, sizeof(Port), PORTS, key, note, address(left))
+    )
     if left.minute < 1:
         fade(address(port.rows), address(left))
         fade(address(port.peers), address(left))
@@ -174,14 +192,33 @@ def _port(tables: pointer[Tables], key: uint64_t, note: pointer[Note], view: poi
 
 
 @cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _doublings(amount: cython.float) -> uint32_t:
+    """The whole part of log2(1 + amount), read from the float's exponent."""
+    number: cython.float = 1 + amount
+    bits: uint32_t = 0
+    memcpy(address(bits), address(number), sizeof(bits))
+    return (bits >> 23) - 127
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _shape_key(port_key: uint64_t, note: pointer[Note]) -> uint64_t:
+    sizes = _doublings(note.sent) << 24 | _doublings(note.received) << 16 | _doublings(note.duration) // 3 << 8
+    return mix(port_key, sizes | note.handshake << 1 | note.answered)
+
+
+@cython.cfunc
 @cython.exceptval(check=False)
 def _shape(tables: pointer[Tables], port_key: uint64_t, note: pointer[Note]) -> pointer[Slot]:
     """A server that has moved is still spoken to in the old way, and another program on the same port is not."""
     left = cython.declare(Counts)
-    sent, received = cast(uint32_t, log2f(1 + note.sent)), cast(uint32_t, log2f(1 + note.received))
-    length = cast(uint32_t, log2f(1 + note.duration) / 3)
-    key = mix(port_key, sent << 24 | received << 16 | length << 8 | note.handshake << 1 | note.answered)
-    shape: pointer[Slot] = cast(pointer[Slot], _entry(tables.shapes, sizeof(Slot), SHAPES, key, note, address(left)))
+    key = _shape_key(port_key, note)
+    shape: pointer[Slot] = cast(
+        pointer[Slot], _entry(tables, tables.shapes, sizeof(Slot), SHAPES, key, note, address(left))
+    )
     return shape
 
 
@@ -199,7 +236,9 @@ def remember_outbound(
     view.shape = _shape(tables, port_key, note)
     view.peer = peer = _peer(tables, row, note)
     key = mix(port_key, peer.slot.key)
-    endpoint = cast(pointer[Endpoint], _entry(tables.endpoints, sizeof(Endpoint), ENDPOINTS, key, note, address(left)))
+    endpoint = cast(
+        pointer[Endpoint], _entry(tables, tables.endpoints, sizeof(Endpoint), ENDPOINTS, key, note, address(left))
+    )
     view.endpoint = endpoint
 
     # A stray packet of a connection that has ended, and a broadcast, expect no answer.
@@ -235,3 +274,16 @@ def remember_outbound(
     add(address(past.sent), note.fresh_bytes)
     past.lookups += fresh * (note.port == 53 or note.port == 853)
     past.broadcasts += fresh * (note.scope == GROUP)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def expect_outbound(tables: pointer[Tables], row: pointer[Row], note: pointer[Note]) -> cython.void:
+    """Start fetching a coming row's entries. With hundreds of devices, waiting for memory is most of the work."""
+    port_key, peer_key = mix(row.proto, note.port), mix(row.resp_hi, row.resp_lo)
+    endpoint_key = mix(port_key, cast(uint32_t, peer_key))
+    prefetch(tables.pasts + note.orig.slot, 192)
+    prefetch(_set(tables.ports, sizeof(Port), PORTS, port_key, note), 2 * sizeof(Port))
+    prefetch(_set(tables.shapes, sizeof(Slot), SHAPES, _shape_key(port_key, note), note), WAYS * sizeof(Slot))
+    prefetch(_set(tables.peers, sizeof(Peer), PEERS, peer_key, note), WAYS * sizeof(Peer))
+    prefetch(_set(tables.endpoints, sizeof(Endpoint), ENDPOINTS, endpoint_key, note), WAYS * sizeof(Endpoint))

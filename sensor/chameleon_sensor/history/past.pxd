@@ -1,5 +1,4 @@
 # One device's history. Counts fade by e over their window, so none depends on how long the sensor has run.
-from libc.math cimport expf
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from chameleon_sensor.history.note cimport DOMAIN_BYTES
@@ -9,6 +8,7 @@ cdef enum:
     QUARTER = 900
     HOURS = 21600
     DAYS = 259200
+    FADE_STEPS = 2048
 
 cdef enum:  # each device's quota, in sets of WAYS slots
     WAYS = 8
@@ -103,6 +103,7 @@ cdef struct Uplink:
     uint8_t down  # another device has lost one too
 
 cdef struct Tables:
+    Counts* fades  # what is left after each number of seconds below FADE_STEPS, then after each multiple of it
     Uplink* uplink
     Past* pasts
     Endpoint* endpoints
@@ -122,13 +123,12 @@ cdef struct View:  # the entries that one row has just updated
     float size_surprise
 
 
-cdef inline Counts fading(uint32_t seconds) noexcept:
-    cdef float passed = -<float>seconds
+cdef inline Counts fading(Tables* tables, uint32_t seconds) noexcept:
+    seconds = min(seconds, FADE_STEPS * FADE_STEPS - 1)
+    cdef Counts* fine = &tables.fades[seconds % FADE_STEPS]
+    cdef Counts* rough = &tables.fades[FADE_STEPS + seconds // FADE_STEPS]
     return Counts(
-        expf(passed / MINUTE) if seconds < 30 * MINUTE else 0,
-        expf(passed / QUARTER) if seconds < 30 * QUARTER else 0,
-        expf(passed / HOURS) if seconds < 30 * HOURS else 0,
-        expf(passed / DAYS) if seconds < 30 * DAYS else 0,
+        fine.minute * rough.minute, fine.quarter * rough.quarter, fine.hours * rough.hours, fine.days * rough.days
     )
 
 
@@ -155,3 +155,13 @@ cdef inline float usual_per_hour(Counts* counts, uint32_t known) noexcept:
     """The rate over days, leaving out the last quarter of an hour so that a burst is not its own baseline."""
     cdef float span = <float>known * DAYS / (<float>known + DAYS)
     return 3600 * max(counts.days - counts.quarter, 0) / max(span - QUARTER, QUARTER)
+
+
+cdef extern from *:
+    void __builtin_prefetch(const void* place) noexcept nogil
+
+
+cdef inline void prefetch(const void* start, size_t size) noexcept:
+    cdef size_t offset
+    for offset in range(0, size, 64):
+        __builtin_prefetch(<const char*>start + offset)

@@ -88,7 +88,9 @@ def export_autoencoder(model: Autoencoder) -> bytes:
     else:
         rebuilt = dense(active, kernel * spread, bias * spread + centre)
     distance = graph.add("Abs", graph.add("Sub", values, rebuilt))
-    graph.add("MatMul", distance, graph.constant(1 / spread))
+    # onnxruntime multiplies by a one-column matrix ten times as fast as by a vector.
+    total = graph.add("Gemm", distance, graph.constant(1 / spread[:, None]))
+    graph.add("Reshape", total, graph.constant([-1], np.int64))
     return graph.serialised()
 
 

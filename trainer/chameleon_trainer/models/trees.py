@@ -32,6 +32,7 @@ class Shape:
     rate: float
     sampled: float = 0.4  # the share of columns that each split may choose from
     monotone: bool = True
+    step: float = 0  # the most that one leaf may move the log-odds; 0 sets no limit
 
     @property
     def cost(self) -> int:
@@ -75,6 +76,7 @@ def grow(
         "eta": shape.rate,
         "colsample_bynode": shape.sampled,
         "monotone_constraints": tuple(_direction(column) * shape.monotone for column in columns),
+        "max_delta_step": shape.step,
         "max_bin": BINS,
         "min_child_weight": 2,
         "reg_lambda": 10,

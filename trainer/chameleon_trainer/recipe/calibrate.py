@@ -13,7 +13,7 @@ from chameleon_trainer.judge.verdicts import cases_of
 from chameleon_trainer.recipe.scene import Scene
 
 # Scenes are short, and most hold an upset or a set-up, so a day of them is far harder than a day of real life.
-FALSE_PER_DEVICE_DAY = 0.014
+FALSE_PER_DEVICE_DAY = 0.02
 ANOMALY_ALLOWANCE = 0.1  # how many more false incidents the autoencoder may add, as a share of that budget
 MALICIOUS = 0.2, 0.35, 0.5, 0.65, 0.8
 ALERTS = tuple(np.round(np.geomspace(1.5, 24, 33), 2).tolist())

@@ -18,12 +18,12 @@ from chameleon_trainer.selection.pareto import select_subsets
 
 Method = Literal["pso", "nsga2", "all"]
 
-# The largest of these costs about 8 us a row, and behind the screen only a few rows in a hundred reach it.
-AFFORDABLE = {"trees": Range(60, 240, step=20), "depth": Range(4, 7, step=1), "rate": Range(0.1, 0.3, step=0.05)}
+# The largest of these costs about 7 us a row, and behind the screen only a few rows in a hundred reach it.
+AFFORDABLE = {"trees": Range(60, 200, step=20), "depth": Range(4, 7, step=1), "rate": Range(0.1, 0.3, step=0.05)}
 PARTICLES = 4
 TIE = 0.002  # of F1; within it, the cheaper model wins
 MATCH = 0.005  # and a list matches all features; two seeds differ by about as much
-LADDER_STEP = 5  # features
+LADDER_STEP = 8  # features
 
 
 @dataclass(frozen=True)

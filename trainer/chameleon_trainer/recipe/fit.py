@@ -30,8 +30,8 @@ CORRECTION = Shape(trees=40, depth=5, rate=0.3, sampled=0.7, monotone=False)
 class Plan:
     seed: int = 0
     method: Method = "pso"
-    budget: int = 12  # candidates that the swarm may try
-    search_rows: int = 250_000  # that each is trained on
+    budget: int = 10  # candidates that the swarm may try
+    search_rows: int = 160_000  # that each is trained on
     ancestor: Ancestor | None = None
     threads: int = 2
 

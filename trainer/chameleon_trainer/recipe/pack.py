@@ -52,7 +52,10 @@ def _scores(fitted: Fitted) -> dict[str, Any]:
     rehearsed = {key: value for key, value in asdict(fitted.calibration).items() if key != "thresholds"}
     scores: dict[str, Any] = {"calibration_mostly_simulated": rehearsed}
     if choice := fitted.choice:
-        scores["selection"] = asdict(choice.shape) | {
+        scores["selection"] = {
+            "trees": choice.shape.trees,
+            "depth": choice.shape.depth,
+            "rate": choice.shape.rate,
             "chosen_by_method": choice.above_mean,
             "left_out_f1": round(choice.f1, 4),
             "left_out_f1_all_features": round(choice.f1_all, 4),

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chameleon_sensor.features.catalogue import NAMES
 from chameleon_trainer.models.trees import Floats, Shape, Trees, grow
 from chameleon_trainer.recipe.lessons import Lessons
 from chameleon_trainer.recipe.scene import Flags
 
-SHAPE = Shape(trees=10, depth=6, rate=0.8, sampled=1.0, monotone=False)
+SHAPE = Shape(trees=8, depth=7, rate=0.9, sampled=1.0, monotone=False, step=2)
 LOST = 0.004  # the share of the attacks' evidence that may be settled as benign
-DOUBTFUL = 0.0002  # the share of what is settled as malicious that the classifier may not have counted
+DOUBTFUL = 0.002  # how much may be wrongly settled as malicious, as a share of all evidence
+HIGHEST_LOW, LOWEST_HIGH = 0.08, 0.92  # whatever the lessons allow, since other traffic will differ
+VOLUME = [NAMES.index("port_count"), NAMES.index("new_ports_quarter")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +34,15 @@ def imitate(
     lessons: Lessons, scores: Floats, recorded: Flags, columns: tuple[int, ...], malicious: float, seed: int
 ) -> Sifter:
     """`scores` are the classifier's, and `malicious` the threshold above which they are evidence."""
-    trees = grow(lessons.features, scores, lessons.weights * (1 + 4 * scores), SHAPE, columns, seed=seed)
-    rough, evidence = trees(lessons.features), scores > malicious
-    low = malicious / 2
+    evidence = scores > malicious
+    # Time goes where the rows are many, so the screen must be sure of attacks that have gone on for long.
+    volume = 1 + evidence * np.minimum(lessons.features[:, VOLUME].sum(axis=1), 2000) / 300
+    trees = grow(lessons.features, scores, lessons.weights * (1 + 4 * scores) * volume, SHAPE, columns, seed=seed)
+    rough, low = trees(lessons.features), min(malicious / 2, HIGHEST_LOW)
     for attacks in (lessons.malicious & evidence & recorded, lessons.malicious & evidence):  # the rare must not be lost
         if attacks.any():
             low = min(low, 0.999 * _share_below(rough[attacks], lessons.weights[attacks], LOST))
-    allowed = DOUBTFUL * lessons.weights[evidence].sum() / lessons.weights[~evidence].sum()
-    high = max(-1.001 * _share_below(-rough[~evidence], lessons.weights[~evidence], allowed), 0.98)
+    harmless = ~evidence & ~lessons.malicious
+    allowed = DOUBTFUL * lessons.weights[evidence].sum() / lessons.weights[harmless].sum()
+    high = max(-1.001 * _share_below(-rough[harmless], lessons.weights[harmless], allowed), LOWEST_HIGH)
     return Sifter(trees, low, min(high, 1.0))

@@ -41,6 +41,7 @@ LONG = 0.07  # the share of hosts, and of attacks, that get ten times the rows
 NO_DNS = 0.25  # the share of hosts whose lookups are encrypted, or do not pass the sensor
 DISGUISED = 0.3  # the share of attacks that are moved to the port that their host uses most
 BUSY = "laptop", "phone", "nas"
+VARIED = 0.85  # the share of grafts whose pace and sizes are changed
 INTERIM = 0.15  # the share of logs that have rows for open connections
 FROM_THE_START = 0.15  # the share of attacks that are under way when the log begins
 
@@ -106,7 +107,21 @@ def _shortened(attacker: Host) -> Host:
     return replace(attacker, rows=attacker.rows[:ATTACK_ROWS])
 
 
+def _varied(rng: Rng, attacker: Host) -> Host:
+    """The same attack at another pace and size. Grafted unchanged many times, its byte counts would be memorised."""
+    rows = attacker.rows.take(np.arange(len(attacker.rows)))
+    pace, sent, received = np.exp(rng.uniform(-1, 1, 3))
+    rows["ts"] = attacker.start + (rows["ts"] - attacker.start) * pace
+    rows["duration"] *= np.where(rows["resp_bytes"] > 0, pace, 1)
+    for side, factor in (("orig", sent), ("resp", received)):
+        more = np.round(rows[f"{side}_bytes"] * (factor - 1)) * (rows[f"{side}_bytes"] < rows[f"{side}_ip_bytes"])
+        rows[f"{side}_bytes"] += more
+        rows[f"{side}_ip_bytes"] += more
+    return replace(attacker, rows=rows)
+
+
 def _grafted(rng: Rng, host: Host, attacker: Host) -> Rows:
+    attacker = _varied(rng, attacker) if rng.random() < VARIED else attacker
     onset = _onset(rng, host)
     port = host.usual_port(onset) if rng.random() < DISGUISED else None
     hidden = disguise(attacker, port) if port else attacker
