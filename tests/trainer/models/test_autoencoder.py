@@ -34,7 +34,7 @@ def test_the_seed_decides_the_exported_bytes():
     first, again, other = (export_autoencoder(train_autoencoder(rows, design, seed)) for seed in (3, 3, 4))
     assert first == again != other
     operators = [node.op_type for node in onnx.load_from_string(first).graph.node]
-    assert operators == ["Gemm", "Relu", "Gemm", "Sub", "Abs", "MatMul"]
+    assert operators == ["Gemm", "Relu", "Gemm", "Sub", "Abs", "Gemm", "Reshape"]
 
 
 def test_export_keeps_precision_far_from_zero():

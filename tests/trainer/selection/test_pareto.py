@@ -35,3 +35,8 @@ def test_front_and_pick():
     front = pareto_front(Subset(*item) for item in errors.items())
     assert [subset.columns for subset in front] == [(0,), (0, 1), (0, 1, 2, 3)]
     assert balanced_pick(front).columns == (0, 1)
+
+
+def test_a_very_rare_label_still_decides():
+    rows = np.random.default_rng(0).random((200_000, 12), np.float32)
+    assert select_subsets(rows, rows[:, 2] > 0.9999, max_features=1).pick.columns == (2,)

@@ -38,11 +38,11 @@ PAPER_1_UNSW = ["sttl", "ct_state_ttl", "dsport", "proto"]
 PAPER_2_NSL = [3, 4, 6, 7, 8, 10, 11, 12, 13, 16, 18, 19, 23, 24, 25, 28, 30, 31, 32, 34, 35, 36, 37, 39]
 PAPER_2_UNSW = [2, 3, 8, 9, 10, 13, 14, 16, 18, 21, 27, 28, 29, 36, 37, 38, 39, 40, 42]
 
-# The SHA-256 of each file's uncompressed content, with Unix line ends.
+# The SHA-256 of each file's uncompressed content.
 FILES = {
     "KDDTrain+.txt": "1b86d2f957b33082081bba410fe129b475efebcc13c9014c3f447c8271aadf95",
     "KDDTest+.txt": "fa46b0935342616aa83b7c2578db355b6a7aaabbc492248172c7a1e8b7ab8f84",
-    "UNSW_NB15_82332-rows.csv": "7ec02e7e44d72bd265716b33fda0c7f2188b658e3a4ae1aa2c4b306134cd818c",
+    "UNSW_NB15_82332-rows.csv": "734fe6642edf758f7c94d7d9149426b49d202fe8e7bf0bef47392489c3c0a559",
 }
 
 
@@ -64,7 +64,7 @@ class Benchmarks:
     def is_original(self, name: str) -> bool:
         path = self.path(name)
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest() == FILES[name]
+        return hashlib.sha256(content).hexdigest() == FILES[name]
 
     @cached_property
     def _nsl(self) -> list[pd.DataFrame]:

@@ -55,8 +55,10 @@ class Study(msgspec.Struct, frozen=True):
     trace: list[Trial]
 
 
-def paired_test(sample: NDArray[np.float64], whole: NDArray[np.float64], more_is_better: bool) -> Test:
-    differences = np.round(sample - whole, 12)  # equal differences must tie
+def paired_test(
+    sample: NDArray[np.float64], whole: NDArray[np.float64], more_is_better: bool, decimals: int = 12
+) -> Test:
+    differences = np.round(sample - whole, decimals)  # equal differences must tie
     if not differences.any():
         return Test(float(sample.mean()), 1.0, "same")
     p = float(wilcoxon(differences).pvalue)
@@ -81,8 +83,9 @@ def compare(trials: Sequence[Trial]) -> list[Comparison]:
     names = {share: name for name, share in SHARES.items()}
     comparisons = []
     for (model, optimiser, share), repeats in cells.items():
-        columns = zip(np.array(repeats).T, np.array(cells[model, optimiser, 1.0]).T, (True, False, False), strict=True)
-        accuracy, seconds, memory = itertools.starmap(paired_test, columns)
+        sample, whole = np.array(repeats).T, np.array(cells[model, optimiser, 1.0]).T
+        accuracy, seconds = paired_test(sample[0], whole[0], True), paired_test(sample[1], whole[1], False)
+        memory = paired_test(sample[2], whole[2], False, decimals=0)  # less than a megabyte is the allocator's whim
         gain = gain_level(accuracy.change, memory.change)
         comparisons.append(Comparison(model, optimiser, names[share], accuracy, seconds, memory, gain))
     return comparisons

@@ -19,6 +19,7 @@ from chameleon_trainer.search.space import Point
 
 FIT_ROWS = 3000
 CHECK_ROWS = 9000
+LEAST_SHARE = 0.1  # of the sample, for a rare label that a fair draw might miss altogether
 # The balanced pick gives up at most this share of the error that the front can remove.
 BALANCE = 0.03
 
@@ -52,6 +53,10 @@ class NetworkError:
     ) -> "NetworkError":
         random = np.random.default_rng(seed)
         fit, check = _halves(labels, groups, seed)
+        share = float(np.mean(labels))
+        if weights is None and not LEAST_SHARE <= share <= 1 - LEAST_SHARE:
+            wanted = min(max(share, LEAST_SHARE), 1 - LEAST_SHARE)
+            weights = np.where(labels, wanted / share, (1 - wanted) / (1 - share))
         fit, check = _draw(fit, FIT_ROWS, weights, random), _draw(check, CHECK_ROWS, weights, random)
         # Ranks scale to 0-1 without flattening byte counts, whose largest values dwarf the rest.
         drawn = np.nan_to_num(features[np.concatenate([fit, check])], nan=-np.inf)

@@ -65,6 +65,7 @@ def command(
                 else:
                     _print_row(row)
     if not as_json:
+        click.echo()
         print_table(
             ["data", "method", "measure", "published", "required", "measured", "result"],
             [
@@ -97,4 +98,3 @@ def _print_row(row: "Row") -> None:
         ("note", row.note),
     ):
         print_paragraph(text, f"  {lead:10}")
-    click.echo()
