@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from chameleon_sensor.bundle.load import Bundle
 from chameleon_sensor.features.extract import Extracted, Extractor
 from chameleon_sensor.history import table
@@ -39,7 +41,7 @@ class Scores:
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    connections: int
+    connections: int  # an open one counts when its final row comes
     no_local_end: int
     likely_prefix: str | None  # the network that probably needs configuring as local
     devices: int
@@ -73,7 +75,7 @@ class Pipeline:
         features = extracted.features
         scores = Scores(extracted, self._bundle.malicious(features), self._bundle.autoencoder(features))
         scores.enter(self._ledger, block.names)
-        self._connections += len(block.rows)
+        self._connections += len(block.rows) - int(np.count_nonzero(block.rows["interim"]))
         if extracted.foreign:
             self._no_local_end += len(extracted.foreign)
             self._prefixes.observe(block.rows, extracted.foreign)

@@ -63,7 +63,7 @@ def _summarise(report: Report, pipeline: Pipeline, incidents: Sequence[Incident]
     tally, alerts = pipeline.tally(), sum(incident.alerts for incident in incidents)
     listed = f", and {len(incidents) - alerts:,} of low severity" if alerts < len(incidents) else ""
     found = count(alerts, "incident") + listed if incidents else "no incidents"
-    read = f"Read {count(report.rows, 'connection')}"
+    read = f"Read {count(tally.connections, 'connection')}"
     say(f"{read} of {count(tally.devices, 'device')}: {found}." if report.rows else f"{read}.")
     if report.rejected:
         say(f"Skipped {count(report.rejected, 'bad line')}.")

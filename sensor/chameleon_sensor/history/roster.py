@@ -41,7 +41,8 @@ class Roster:
         tracked, waiting = [], 0
         for slot in range(self.book.used):
             member = cython.address(self.members[slot])
-            if member.serial and now - member.seen <= EXPIRY:
+            # One with neither is an address that was only called, and then turned out to be a known MAC's.
+            if (member.holds_address or member.mac) and now - member.seen <= EXPIRY:
                 if member.tracked:
                     tracked.append(slot)
                 else:

@@ -80,3 +80,10 @@ def test_a_global_prefix_is_named_until_it_is_configured():
 
 def test_marks_overrule_private_ranges():
     assert devices(calls(0, local_orig=Mark.REMOTE, local_resp=Mark.LOCAL)) == [("52.1.2.3", None, 1)]
+
+
+def test_an_address_that_was_called_before_its_mac_used_it_is_one_device():
+    rows = joined(
+        calls(0, "fd00::1", "2606::1", orig_mac=CAMERA), calls(1, "45.1.1.1", DEVICE), calls(2, orig_mac=CAMERA)
+    )
+    assert [(address, mac) for address, mac, _ in devices(rows)] == [(DEVICE, "02:aa:00:00:00:01")]

@@ -30,12 +30,7 @@ def facts(folder, index):
     [
         INDEX,
         "\ufeff" + INDEX.replace("\n", "\r\n") + "\t\t\t\r\n",
-        "# my captures\n"
-        + INDEX.title()
-        .replace("Lock", '"lock.log.gz"')
-        .replace("Bot", " bot ")
-        .replace("Acme", "acme")
-        .replace("Worms", "worms"),
+        "# my captures\n" + INDEX.title().replace("Lock", '"lock.log.gz"').replace("Bot", " bot "),
     ],
 )
 def test_an_index_as_people_save_it(folder, index):
@@ -49,6 +44,7 @@ def test_an_index_as_people_save_it(folder, index):
         (INDEX.replace("benign", "fine"), r"index.tsv:2: kind is 'fine'"),
         (INDEX.replace(DEVICE, "lock.local"), "give one IP address"),
         (INDEX + "cam\tbenign\n", "lists 'cam'"),
+        (INDEX + "\tbenign\n", "cell is empty"),
         (INDEX + "lock\tsetup\n", "listed twice"),
         (INDEX.replace("bot\t-", "bot\tbenign"), "401 rows labelled Malicious"),
         (INDEX.replace("benign", "-"), "--benign"),

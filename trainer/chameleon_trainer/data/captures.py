@@ -51,6 +51,8 @@ def _name(path: Path) -> str:
 
 
 def _check(entry: dict[str, str], where: str) -> None:
+    if not entry.get("name"):
+        raise UserError(f"{where}: the `name` cell is empty; give the log's name, or remove the line")
     if entry.setdefault("kind", "").lower() not in (*KINDS, *_NOTHING):
         raise UserError(f"{where}: kind is {entry['kind']!r}; use one of {', '.join(KINDS)}")
     if entry.setdefault("host", "").lower() not in (*_YES_NO, *_NOTHING):
@@ -78,7 +80,7 @@ def read_index(path: Path) -> dict[str, dict[str, str]]:
     for number, cells in lines[1:]:
         entry = dict(zip(columns, cells, strict=False))
         _check(entry, f"{path}:{number}")
-        name = _name(Path(entry.get("name", "")))
+        name = _name(Path(entry["name"]))
         if entries.setdefault(name, entry) != entry:
             raise UserError(f"{path}:{number}: {name!r} is listed twice; keep one line for it")
     return entries
@@ -98,7 +100,9 @@ def _capture(path: Path, entry: dict[str, str], report: Report) -> Capture:
     elif not kind:
         kind = "benign" if not malicious.any() else "infected" if (labels == Label.BENIGN).mean() > 0.01 else "attack"
     name = _name(path) if _name(path) != "conn" else f"{path.resolve().parent.name}/conn"
-    return Capture(name, given.get("group", name), kind, device, rows, _YES_NO.get(given.get("host", "").lower()))
+    return Capture(
+        name, given.get("group", name).lower(), kind, device, rows, _YES_NO.get(given.get("host", "").lower())
+    )
 
 
 def _captures_at(path: Path, report: Report) -> Iterator[Capture]:

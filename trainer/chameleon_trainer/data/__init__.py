@@ -1,0 +1,1 @@
+"""Captures, tables and folds."""
