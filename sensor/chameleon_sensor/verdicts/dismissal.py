@@ -27,6 +27,8 @@ def _rules(own: Rule, evidence: Evidence) -> Iterator[Rule]:
         replace(one, kind="scan") if one.kind in CALLS and one.connections == 1 and one.proto in scanned else one
         for one in evidence.behaviours
     ]
+    # A stray connection or two must not excuse every host and port.
+    listed = [one for one in listed if one.peer or one.port is not None or one.connections >= SEVERAL] or listed
     lan = _private_range([one.peer for one in evidence.cited] + [one.peer for one in listed if one.peer])
     widened = [_widened(one, listed, local=lan is not None) for one in listed]
     for one in widened:

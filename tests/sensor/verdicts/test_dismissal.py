@@ -15,7 +15,11 @@ CASES = {
         [("scan", "tcp", 23, None, 90), (CALL, "tcp", 23, OUTSIDE[0], 1)],
         [("scan", "tcp", 23, None)],
     ),
-    "but not a channel beside it": (
+    "a stray probe widens nothing": (
+        [("scan", "tcp", 25, None, 90), ("scan", "tcp", None, None, 1)],
+        [("scan", "tcp", 25, None)],
+    ),
+    "a channel beside a scan keeps its own rule": (
         [("scan", "tcp", 23, None, 90), (CALL, "tcp", 23, OUTSIDE[0], 9)],
         [("scan", "tcp", 23, None), (CALL, "tcp", 23, OUTSIDE[0])],
     ),
