@@ -50,7 +50,7 @@ CASES = {
 @pytest.mark.parametrize(("listed", "expected"), CASES.values(), ids=CASES)
 def test_how_wide_a_dismissal_is(listed, expected):
     incident = make_incident(behaviours=[Behaviour(*one[:4], None, one[4]) for one in listed])
-    cited = [replace(one, peer=listed[-1][3]) for one in incident.evidence.cited]
+    cited = [replace(one, peer=listed[-1][3] or OUTSIDE[0]) for one in incident.evidence.cited]
     rules = dismissal_rules(replace(incident, evidence=replace(incident.evidence, cited=cited)), "", None)
     assert [(rule.kind, rule.proto, rule.port, rule.peer) for rule in rules] == expected
     assert {(rule.device, rule.role) for rule in rules} == {(incident.device, "suspect")}
