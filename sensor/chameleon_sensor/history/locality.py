@@ -72,7 +72,9 @@ class Locality:
             row, note = cython.address(rows[i]), cython.address(notes[i])
             origin = self._scope(row.orig_hi, row.orig_lo, row.local_orig)
             note.scope = self._scope(row.resp_hi, row.resp_lo, row.local_resp)
-            subnet_broadcast = row.resp_hi == 0 and row.resp_lo & 255 == 255 and row.proto != TCP and not note.answered
+            subnet_broadcast: cython.bint = (
+                row.resp_hi == 0 and row.resp_lo & 255 == 255 and row.proto != TCP and not note.answered
+            )
             if note.scope == LAN and origin == LAN and subnet_broadcast:
                 note.scope = GROUP
             note.orig.slot = 0 if origin == LAN else NOBODY

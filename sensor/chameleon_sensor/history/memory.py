@@ -80,7 +80,8 @@ def _catch_up(tables: pointer[Tables], past: pointer[Past], side: pointer[Side],
 def _tally(past: pointer[Past], note: pointer[Note]) -> cython.void:
     hour = cast(uint32_t, max(note.wall, note.end) / 3600)
     if hour != past.hour:
-        for ago in range(min(cast(uint32_t, hour - past.hour), 24)):
+        passed: uint32_t = min(cast(uint32_t, hour - past.hour), 24)
+        for ago in range(passed):
             past.activity[(hour + 24 - ago) % 24] = 0
         past.hour = hour
     past.activity[hour % 24] += 1
@@ -93,7 +94,9 @@ def _remember_inbound(past: pointer[Past], row: pointer[Row], note: pointer[Note
     """Callers get no entries of their own, so however many there are, they push nothing out."""
     caller = mix(row.orig_hi, row.orig_lo)
     past.calls_to_port = past.calls_to_port + 1 if note.port == past.last_called_port else 0
-    sweeping = caller == past.last_caller and past.calls_to_port < 4 and note.sent < 200 * max(note.packets, 1)
+    sweeping: cython.bint = (
+        caller == past.last_caller and past.calls_to_port < 4 and note.sent < 200 * max(note.packets, 1)
+    )
     past.last_caller, past.last_called_port = caller, note.port
     weight: cython.float = 1
     if note.packets > FLOOD_PACKETS * max(note.duration, 4) and 100 * note.received < note.sent and row.proto != TCP:

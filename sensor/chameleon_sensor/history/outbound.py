@@ -85,7 +85,7 @@ def _entry(
 @cython.cfunc
 @cython.exceptval(check=False)
 def _weakest(ways: cython.p_char, size: cython.size_t, now: uint32_t) -> pointer[Slot]:
-    unanswered = 0
+    unanswered: cython.int = 0
     for way in range(WAYS):
         unanswered += cast(pointer[Slot], ways + size * way).answers == 0
     weakest: pointer[Slot] = cython.NULL
@@ -157,7 +157,7 @@ def _time_attempt(
     """Keep track of how regular the attempts on an endpoint are, and how alike in size."""
     started = cast(uint32_t, cast(uint64_t, row.ts * 1000))
     gap: cython.float = fabsf(cast(int32_t, started - endpoint.started)) / 1000
-    known = endpoint.slot.count > 0
+    known: cython.bint = endpoint.slot.count > 0
     view.retry = known and row.proto == TCP and row.orig_p == endpoint.source_port and gap < 2 * RETRY_SECONDS
     if view.retry:
         return

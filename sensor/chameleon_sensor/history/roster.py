@@ -105,7 +105,7 @@ class Roster:
         """End a device's probation, if there is room."""
         book = self.book
         book.stamp = now
-        full = book.used - book.waiting == DEVICES - PROBATION
+        full: cython.bint = book.used - book.waiting == DEVICES - PROBATION
         spare = self._vacancy(now) if full else NOBODY
         if full and spare == NOBODY:
             return

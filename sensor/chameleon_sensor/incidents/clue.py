@@ -41,7 +41,7 @@ def _odds(probability: cython.float) -> cython.float:
 @cython.exceptval(check=False)
 def _out_of_character(f: pointer[Features]) -> cython.bint:
     """Unusual is evidence only of a quiet device with a past, at an endpoint that is no part of that past."""
-    quiet = f.friends_usual < 6 and f.known_seconds > 3600
+    quiet: cython.bint = f.friends_usual < 6 and f.known_seconds > 3600
     return bool(quiet and f.endpoint_lateness > 0.5 and f.outage < 0.3 and not f.broadcast)
 
 
@@ -49,10 +49,10 @@ def _out_of_character(f: pointer[Features]) -> cython.bint:
 @cython.exceptval(check=False)
 def _name_kind(clue: pointer[Clue]) -> cython.void:
     f = clue.features
-    one_sided = f.sent_share > 0.8
-    fresh_endpoint = f.endpoint_count < 6
-    across_ports = f.peer_new_ports > 4 and fresh_endpoint
-    across_peers = fresh_endpoint and (f.port_dead_hours > 2 or f.port_peers_minute > 10)
+    one_sided: cython.bint = f.sent_share > 0.8
+    fresh_endpoint: cython.bint = f.endpoint_count < 6
+    across_ports: cython.bint = f.peer_new_ports > 4 and fresh_endpoint
+    across_peers: cython.bint = fresh_endpoint and (f.port_dead_hours > 2 or f.port_peers_minute > 10)
     clue.many_peers = clue.many_ports = False
     if f.packet_rate > 200 and clue.note.packets > 500 and (f.sent_share > 0.99 or f.packet_size < 200) and one_sided:
         clue.kind, clue.many_ports = FLOOD, across_ports
@@ -81,7 +81,7 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
     points: cython.float = 0
     if malicious > scale.malicious:
         points = max(_odds(min(malicious, SURE)) - _odds(scale.malicious), 0) / ODDS_PER_POINT
-    unusual = anomaly > scale.anomaly and points < ANOMALY_POINTS and _out_of_character(clue.features)
+    unusual: cython.bint = anomaly > scale.anomaly and points < ANOMALY_POINTS and _out_of_character(clue.features)
     if not points and not unusual:
         return False
     row, note = clue.row, clue.note

@@ -42,7 +42,7 @@ def _is_under(name: str, domain: str) -> bool:
 @cython.inline
 @cython.exceptval(check=False)
 def _matches(pattern: pointer[Pattern], high: uint64_t, low: uint64_t, mac: uint64_t) -> cython.bint:
-    in_network = low & pattern.low_mask == pattern.low and high & pattern.high_mask == pattern.high
+    in_network: cython.bint = low & pattern.low_mask == pattern.low and high & pattern.high_mask == pattern.high
     return bool(in_network and (pattern.mac == 0 or pattern.mac == mac))
 
 
@@ -57,9 +57,11 @@ def _is_of_kind(rule: pointer[Allowance], clue: pointer[Clue]) -> cython.bint:
     if (rule.named or rule.peer.high_mask) and (rule.port >= 0 or rule.kind in (CONTROL, ANOMALY)):
         return True
     f = clue.features
-    swept_again = f.endpoint_count < 0.1 * f.port_count and f.port_answered_share < 0.5
-    amid_others = f.port_peers_minute > 10 or f.peer_new_ports > 4 or f.peer_minute > 10 * f.endpoint_minute
-    probe = f.endpoint_count < 6 or swept_again or amid_others
+    swept_again: cython.bint = f.endpoint_count < 0.1 * f.port_count and f.port_answered_share < 0.5
+    amid_others: cython.bint = (
+        f.port_peers_minute > 10 or f.peer_new_ports > 4 or f.peer_minute > 10 * f.endpoint_minute
+    )
+    probe: cython.bint = f.endpoint_count < 6 or swept_again or amid_others
     return bool(rule.kind in (SCAN, BRUTE_FORCE) and probe and not clue.note.repeat)
 
 
