@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import xgboost
 from msgspec.structs import replace
 
 from chameleon_sensor.bundle.load import Bundle, load_bundle
@@ -20,7 +21,7 @@ from chameleon_sensor.files import staged
 from chameleon_trainer.data.captures import Capture
 from chameleon_trainer.models.export import check_parity, export_booster
 from chameleon_trainer.models.lineage import INHERITED, Ancestor, margins
-from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Shape, grow
+from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Trees
 from chameleon_trainer.recipe.choose import importance
 from chameleon_trainer.recipe.lessons import Lessons, Material, gather
 from chameleon_trainer.recipe.pack import PARITY_ROWS
@@ -28,9 +29,25 @@ from chameleon_trainer.recipe.progress import tell
 from chameleon_trainer.recipe.scene import Flags
 from chameleon_trainer.recipe.screen import imitate
 
-SHAPE = Shape(trees=50, depth=5, rate=0.4, sampled=0.7, monotone=False)
+TREES = 50
+BINS = 128
+# Where the live model is sure, the loss has almost no curvature, which is what XGBoost measures a leaf by. With its
+# usual floor it could not cut such rows out, and with no cap on a step it would overshoot onto their neighbours.
+SETTINGS = {
+    "objective": "binary:logistic",
+    "base_score": 0.5,
+    "max_depth": 6,
+    "eta": 0.5,
+    "max_delta_step": 2,
+    "min_child_weight": 0,
+    "gamma": 4,
+    "colsample_bynode": 0.7,
+    "max_bin": BINS,
+    "nthread": 1,
+}
 SIMULATION = 0.5  # of a full training run's: it has only to hold the model still
-FEED_WEIGHT = 4  # of a row that the live bundle gets wrong, against its weight in a full run
+# Of a row that the live bundle gets wrong, against its weight in a full run. Grafts are many, and weigh much already.
+RECORDED_WEIGHT, GRAFTED_WEIGHT = 40, 0.5
 SURE = 0.98
 FIRST_ALERT = "calibrated_alert"  # a key of `trained_on`: the alert threshold as a full run last set it
 
@@ -39,12 +56,18 @@ def _targets(material: Material, captures: Sequence[Capture], live: Bundle) -> t
     """The lessons, weighted for mending; the score that each should get; and which are of the feed's attacks."""
     lessons, names = material.lessons, {capture.name for capture in captures}
     attack = np.array([scene.attack == "recorded" for scene in material.scenes])[lessons.scene] & lessons.malicious
-    benign = np.array([scene.name in names for scene in material.scenes])[lessons.scene] & ~lessons.malicious
+    recorded = np.array([scene.name in names for scene in material.scenes])[lessons.scene]
     scores, threshold = live.classifier(lessons.features), live.manifest.thresholds.malicious
-    missed, mistaken = attack & (scores <= threshold), benign & (scores > threshold)
+    missed, mistaken = attack & (scores <= threshold), recorded & ~lessons.malicious & (scores > threshold)
     targets = np.where(missed, SURE, np.where(mistaken, 1 - SURE, scores)).astype(np.float32)
-    weights = np.where(missed | mistaken, FEED_WEIGHT * lessons.weights, lessons.weights)
-    return Lessons(lessons.features, lessons.malicious, weights, lessons.scene), targets, attack
+    weights = lessons.weights * np.where(missed | mistaken, np.where(recorded, RECORDED_WEIGHT, GRAFTED_WEIGHT), 1)
+    return Lessons(lessons.features, lessons.malicious, weights.astype(np.float32), lessons.scene), targets, attack
+
+
+def _grow(lessons: Lessons, targets: Floats, margin: Floats | None, columns: tuple[int, ...], seed: int) -> Trees:
+    rows = lessons.features.take(columns, axis=1)
+    data = xgboost.QuantileDMatrix(rows, targets, weight=lessons.weights, base_margin=margin, max_bin=BINS, nthread=1)
+    return Trees(xgboost.train(SETTINGS | {"seed": seed}, data, TREES), columns)
 
 
 def mend(captures: Sequence[Capture], out: Path, *, parent: Path, version: str, seed: int, effort: float) -> None:
@@ -55,11 +78,9 @@ def mend(captures: Sequence[Capture], out: Path, *, parent: Path, version: str, 
     tell(f"Correcting the live model's trees on {len(features):,} connections")
     columns = ancestor.columns
     if len(columns) < len(NAMES):
-        gains = np.array(
-            importance(grow(features, targets, lessons.weights, SHAPE, EVERY_COLUMN, seed=seed, margin=margin))
-        )
+        gains = np.array(importance(_grow(lessons, targets, margin, EVERY_COLUMN, seed)))
         columns = tuple(dict.fromkeys([*columns, *np.flatnonzero(gains > gains.mean()).tolist()]))
-    trees = grow(features, targets, lessons.weights, SHAPE, columns, seed=seed, margin=margin)
+    trees = _grow(lessons, targets, margin, columns, seed)
     scores = trees(features, margin)
     sifter = imitate(lessons, scores, attack, columns, live.manifest.thresholds.malicious, seed)
 
