@@ -37,7 +37,7 @@ SAME = {"held_out": LIVE.held_out}
         ({"held_out": Showing(1, {OLD, NEW}, {NEW})}, ["no real capture is forgotten"]),
         ({"everything": replace(LIVE.everything, caught={NEW})}, ["no real capture is forgotten"]),
         ({"everything": replace(LIVE.everything, accused=set())}, ["no high incident is silenced by a folder alone"]),
-        ({"slowdown": 3.5}, ["it fits a gateway"]),
+        ({"slowdown": 4.5}, ["it fits a gateway"]),
         ({"size": MOST_BYTES + 1}, ["it fits a gateway"]),
         (SAME, ["something improves"]),
         ({**SAME, "everything": replace(LIVE.everything, caught={OLD, NEW})}, ["something improves"]),

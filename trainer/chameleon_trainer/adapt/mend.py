@@ -101,7 +101,8 @@ def mend(captures: Sequence[Capture], out: Path, *, parent: Path, version: str, 
         live.manifest,
         version=version,
         classifier=classifier,
-        screen=Screen(screen, sifter.low, sifter.high),
+        # A few rough trees cannot follow a narrow correction, so they may clear a row but never condemn one.
+        screen=Screen(screen, sifter.low, 1.0),
         trained_on={"parent": live.manifest.version, INHERITED: ancestor.trees, **counts, "seed": seed},
         scores={},
     )
