@@ -6,7 +6,7 @@ SAMPLE := build/sample-home.log
 .PHONY: demo test check compile starter
 
 demo: compile
-	$(BIN)/chameleon-trainer simulate site --devices 8 --days 2 --infect worm-bot --out $(SAMPLE)
+	$(BIN)/chameleon-trainer simulate site --devices 8 --days 2 --infect worm-bot --out $(SAMPLE) --force
 	$(BIN)/chameleon-sensor scan $(SAMPLE)
 
 test: compile

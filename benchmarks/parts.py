@@ -26,6 +26,7 @@ from chameleon_trainer.recipe.fit import AUTOENCODER, Plan, benign_rows
 from chameleon_trainer.recipe.lessons import gather
 
 PAPERS_FOUR = tuple(range(len(NAMES), len(NAMES) + 4))
+EFFORT = 0.5
 QUIET_HOSTS = "lock", "hub"  # in a recorded host's name
 
 
@@ -64,7 +65,7 @@ class Logs:
 
 def main() -> None:
     captures, rng = load_captures([Path(sys.argv[1])]), np.random.default_rng(0)
-    material = gather([], 0, view=widened)
+    material = gather([], 0, EFFORT, view=widened)
     fitted, checked = material.split(material.without(()), {}, 0)
     training, left_out = material.of(fitted), material.of(checked)
     scenes = [material.scenes[number] for number in np.flatnonzero(checked)]
@@ -95,7 +96,7 @@ def main() -> None:
     report("autoencoder alone", silent, anomaly)
     report(f"trees alone, all {len(NAMES)} features", trees_on(EVERY_COLUMN), silent)
     for _ in range(3):
-        report(f"trees alone, {size} random features", trees_on(rng.permutation(len(NAMES))[:size].tolist()), silent)
+        report(f"trees alone, {size} random features", trees_on(sorted(rng.permutation(len(NAMES))[:size].tolist())), silent)
     report("trees alone, the paper's four", trees_on(PAPERS_FOUR), silent)
 
     quiet = [replace(it, host=it.host and it.name.endswith(QUIET_HOSTS)) for it in captures]

@@ -14,7 +14,7 @@ from chameleon_sensor.read.logs import join
 from chameleon_trainer.simulate.interim import with_interim_rows
 from chameleon_trainer.simulate.site import START as SITE_START
 from chameleon_trainer.simulate.site import site
-from tests.support.traffic import START, UNANSWERED, calls, merged
+from tests.support.traffic import START, UNANSWERED, calls, merged, sweep
 
 
 @functools.cache
@@ -24,10 +24,12 @@ def crowded():
     home = join(site(3, 7, 0.8, infected=attacks, identities=True, attack_rows=2500, onsets=(0.2, 0.5)).blocks())
     times = SITE_START - START + 30000 + np.arange(3000) * 3
     guests, spoofed = calls(times, "10.200.0.0"), calls(times + 1, "10.100.0.0", **UNANSWERED)
+    late = sweep(SITE_START - START + 68000, orig="10.50.0.9")
     for rows in (guests, spoofed):
         rows["orig_lo"] += np.arange(3000, dtype=np.uint64) * 2
+    for rows in (guests, spoofed, late):
         rows["local_orig"] = home.rows["local_orig"].max()
-    return Block(with_interim_rows(merged(home.rows, guests, spoofed)), home.names)
+    return Block(with_interim_rows(merged(home.rows, guests, spoofed, late)), home.names)
 
 
 def replayed(cuts=(), restarts=False):

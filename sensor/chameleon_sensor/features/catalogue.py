@@ -17,7 +17,7 @@ CATALOGUE = {
     "retry": "it repeats the previous attempt's SYN",
     "still_open": "it has not ended yet",
     "web_port": "the port is one for the web",
-    "upkeep_port": "the port is one for names, time, addresses or discovery",
+    "upkeep_port": "the port is one for names, time, addresses, discovery or traceroute",
     "login_port": "the port is one for remote logins, file shares or databases",
     "messaging_port": "the port is a standard one for messaging, calls or a VPN",
     "duration": "seconds that it lasted",

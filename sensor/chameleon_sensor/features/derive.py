@@ -7,7 +7,7 @@ import cython
 from cython import address, cast, pointer, sizeof
 from cython.cimports.chameleon_sensor.features.derive import Features
 from cython.cimports.chameleon_sensor.history.memory import Memory
-from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, LAN, NOBODY, TCP, UDP, Note
+from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, LAN, NOBODY, TCP, TRACEROUTE, UDP, Note
 from cython.cimports.chameleon_sensor.history.outbound import expect_outbound
 from cython.cimports.chameleon_sensor.history.past import Counts, Slot, View, usual_per_hour
 from cython.cimports.chameleon_sensor.read.row import Row, RowView
@@ -31,7 +31,7 @@ def _describe_connection(f: pointer[Features], row: pointer[Row], note: pointer[
     f.still_open = row.interim
     port: cython.int = note.port if row.proto != ICMP else 0
     f.web_port = port in (80, 443, 8080, 8443)
-    f.upkeep_port = port in (53, 67, 68, 123, 137, 138, 546, 547, 853, 1900, 3702, 5351, 5353, 5355)
+    f.upkeep_port = port in (53, 67, 68, 123, 137, 138, 546, 547, 853, 1900, 3702, 5351, 5353, 5355, TRACEROUTE)
     f.login_port = port in (21, 22, 23, 135, 139, 445, 1433, 3306, 3389, 5432, 5900, 6379)
     f.messaging_port = port in (500, 993, 1194, 1883, 3478, 4500, 5222, 5223, 5228, 5349, 5671, 5683, 5684, 8883)
     f.duration, f.sent_bytes, f.received_bytes = note.duration, note.sent, note.received

@@ -3,7 +3,7 @@
 
 import cython
 from cython import double, pointer
-from cython.cimports.chameleon_sensor.history.note import ICMP, TCP, Note
+from cython.cimports.chameleon_sensor.history.note import ICMP, TCP, TRACEROUTE, UDP, Note
 from cython.cimports.chameleon_sensor.read.row import Row, RowView
 from cython.cimports.libc.string import memchr
 
@@ -51,6 +51,8 @@ def note_exchanges(rows: RowView, notes_at: cython.size_t) -> None:
         note.sent = _volume(row.orig_ip_bytes, row.orig_bytes, packets, seconds)
         note.received = _volume(row.resp_ip_bytes, row.resp_bytes, replies, seconds)
         note.port = row.orig_p if row.proto == ICMP else row.resp_p
+        if row.proto == UDP and TRACEROUTE <= note.port < TRACEROUTE + 100:
+            note.port = TRACEROUTE  # it takes the next port for each probe, and is one use of the network, not a scan
         state: cython.uint = 1 << row.state
         note.answered = not state & REFUSED and (note.received > 0 or state & ESTABLISHED != 0)
         note.handshake = True

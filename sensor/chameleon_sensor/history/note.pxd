@@ -8,6 +8,7 @@ cdef enum:
     DOMAIN_BYTES = 80
     DEVICES = 2304  # the devices that are tracked, and the addresses on probation
     PROBATION = 256
+    TRACEROUTE = 33434  # its first UDP port
 
 cdef enum:  # block.Proto
     TCP = 1

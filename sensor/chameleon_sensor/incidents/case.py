@@ -20,7 +20,7 @@ from cython.cimports.libc.string import memcpy, memset, strncpy
 from chameleon_sensor.history.text import fit_domain
 
 HIGHEST = cython.declare(cython.float, 10)  # so that the evidence of even a huge scan fades within a day
-BESIDE = cython.declare(cython.float, 0.35)  # what the other behaviours count for, beside the strongest
+BESIDE = cython.declare(cython.float, 0.25)  # what the other behaviours count for, beside the strongest
 LATE = cython.declare(cython.float, 0.25)  # what first appeared later in the device's life than this is called new
 
 

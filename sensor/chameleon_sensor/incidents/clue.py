@@ -25,6 +25,7 @@ from cython.cimports.libc.math import logf
 SURE = cython.declare(cython.float, 0.998)  # no score counts for more than this one
 ODDS_PER_POINT = cython.declare(cython.float, 3)  # in natural logarithms
 MOST_OF_AN_ALERT = cython.declare(cython.float, 0.4)  # that an ordinary row can be, so it takes three
+BROWSING = cython.declare(cython.float, 0.3)  # what such a row counts for
 ANOMALY_POINTS = cython.declare(cython.float, 0.25)
 HUGE_PACKETS = cython.declare(cython.float, 10_000)
 HUGE_BYTES = cython.declare(cython.float, 20e6)
@@ -47,12 +48,25 @@ def _out_of_character(f: pointer[Features]) -> cython.bint:
 
 @cython.cfunc
 @cython.exceptval(check=False)
+def _is_browsing(f: pointer[Features]) -> cython.bint:
+    """One of the first connections to a web server, amid many new ones that answer. A page opens several at once."""
+    return bool(
+        f.web_port and not f.failed and f.endpoint_count < 7 and f.friends_quarter > 12 and f.port_dead_share < 0.2
+    )
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
 def _name_kind(clue: pointer[Clue]) -> cython.void:
     f = clue.features
     one_sided: cython.bint = f.sent_share > 0.8
     fresh_endpoint: cython.bint = f.endpoint_count < 6
     across_ports: cython.bint = f.peer_new_ports > 4 and fresh_endpoint
-    across_peers: cython.bint = fresh_endpoint and (f.port_dead_hours > 2 or f.port_peers_minute > 10)
+    across_peers: cython.bint = fresh_endpoint and (
+        (f.failed and f.port_dead_hours > 1.5) or (f.port_peers_minute > 10 and not f.web_port)
+    )
+    # Many web servers that answer are what browsing looks like, so each of those stays a behaviour of its own.
+    many_logins: cython.bint = f.port_peers_hours > 8 and not f.web_port
     clue.many_peers = clue.many_ports = False
     if f.packet_rate > 200 and clue.note.packets > 500 and (f.sent_share > 0.99 or f.packet_size < 200) and one_sided:
         clue.kind, clue.many_ports = FLOOD, across_ports
@@ -66,10 +80,8 @@ def _name_kind(clue: pointer[Clue]) -> cython.void:
         clue.kind = EXFILTRATION
     elif f.endpoint_minute > 100 and (f.failed or f.no_handshake or f.web_port or not f.tcp):
         clue.kind = FLOOD
-    elif (
-        f.tcp and not f.failed and (f.login_port or f.endpoint_minute > 35 or f.port_peers_hours > 8 * (1 + f.web_port))
-    ):
-        clue.kind, clue.many_peers = BRUTE_FORCE, f.port_peers_hours > 3
+    elif f.tcp and not f.failed and (f.login_port or f.endpoint_minute > 35 or many_logins):
+        clue.kind, clue.many_peers = BRUTE_FORCE, f.port_peers_hours > 3 and not f.web_port
     else:
         clue.kind = CONTROL
 
@@ -89,6 +101,8 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
     if note.uplink_down and clue.features.dead_minute < 60 and note.packets < HUGE_PACKETS:
         return False  # while nothing answers anyone, failing says nothing, short of a fast scan or a flood
     points = min(points, MOST_OF_AN_ALERT * scale.alert)
+    if _is_browsing(clue.features):
+        points *= BROWSING
     if unusual:
         points = ANOMALY_POINTS
         if not clue.many_peers and not clue.many_ports:

@@ -30,7 +30,7 @@ class Shape:
     trees: int
     depth: int
     rate: float
-    sampled: float = 0.4  # the share of columns that each split may choose from
+    sampled: float = 0.4  # how many columns each split may choose from, as a share of the catalogue
     monotone: bool = True
     step: float = 0  # the most that one leaf may move the log-odds; 0 sets no limit
 
@@ -74,7 +74,7 @@ def grow(
         "objective": "binary:logistic",
         "max_depth": shape.depth,
         "eta": shape.rate,
-        "colsample_bynode": shape.sampled,
+        "colsample_bynode": min(shape.sampled * len(NAMES) / len(columns), 1),
         "monotone_constraints": tuple(_direction(column) * shape.monotone for column in columns),
         "max_delta_step": shape.step,
         "max_bin": BINS,

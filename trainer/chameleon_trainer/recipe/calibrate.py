@@ -13,9 +13,9 @@ from chameleon_trainer.judge.verdicts import cases_of
 from chameleon_trainer.recipe.scene import Scene
 
 # Scenes are short, and most hold an upset or a set-up, so a day of them is far harder than a day of real life.
-FALSE_PER_DEVICE_DAY = 0.02
+FALSE_PER_DEVICE_DAY = 0.025
 ANOMALY_ALLOWANCE = 0.1  # how many more false incidents the autoencoder may add, as a share of that budget
-MALICIOUS = 0.2, 0.35, 0.5, 0.65, 0.8
+MALICIOUS = 0.3, 0.4, 0.5  # recorded attacks score lower than simulated ones, so a higher threshold is slow on them
 ALERTS = tuple(np.round(np.geomspace(1.5, 24, 33), 2).tolist())
 ANOMALY_SHARES = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0  # of benign rows that are out of character
 NEVER = 1e30

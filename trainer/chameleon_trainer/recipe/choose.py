@@ -22,7 +22,7 @@ Method = Literal["pso", "nsga2", "all"]
 AFFORDABLE = {"trees": Range(60, 200, step=20), "depth": Range(4, 7, step=1), "rate": Range(0.1, 0.3, step=0.05)}
 PARTICLES = 4
 TIE = 0.002  # of F1; within it, the cheaper model wins
-MATCH = 0.005  # and a list matches all features; two seeds differ by about as much
+MATCH = 0.012  # and a list matches all features; two fits on the same ones can differ by about as much
 LADDER_STEP = 8  # features
 
 
