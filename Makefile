@@ -1,11 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+COMPILED := $(shell grep -rl --include='*.py' '^. cython:' sensor) $(wildcard sensor/*/*/*.pxd)
 SAMPLE := build/sample-home.log
 
 .PHONY: demo test check compile starter
 
 demo: compile
+	@mkdir -p build
 	$(BIN)/chameleon-trainer simulate site --devices 8 --days 2 --infect worm-bot --out $(SAMPLE) --force
 	$(BIN)/chameleon-sensor scan $(SAMPLE)
 
@@ -18,8 +20,11 @@ check: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-compile: $(VENV)/installed
-	$(BIN)/python setup.py --quiet build_ext --inplace
+compile: $(VENV)/compiled
+
+$(VENV)/compiled: $(COMPILED) | $(VENV)/installed
+	@test $@ -nt $(firstword $(shell ls -t $(COMPILED))) || $(BIN)/python setup.py --quiet build_ext --inplace
+	@touch $@
 
 # Rebuilds the bundle that ships, from a folder of captures: make starter DATA=captures NAME=2027.01.04-1
 starter: compile
@@ -27,5 +32,5 @@ starter: compile
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+	$(BIN)/pip install --quiet --quiet --editable '.[dev]'
+	@touch $@ $(VENV)/compiled
