@@ -96,7 +96,11 @@ def main() -> None:
     report("autoencoder alone", silent, anomaly)
     report(f"trees alone, all {len(NAMES)} features", trees_on(EVERY_COLUMN), silent)
     for _ in range(3):
-        report(f"trees alone, {size} random features", trees_on(sorted(rng.permutation(len(NAMES))[:size].tolist())), silent)
+        report(
+            f"trees alone, {size} random features",
+            trees_on(sorted(rng.permutation(len(NAMES))[:size].tolist())),
+            silent,
+        )
     report("trees alone, the paper's four", trees_on(PAPERS_FOUR), silent)
 
     quiet = [replace(it, host=it.host and it.name.endswith(QUIET_HOSTS)) for it in captures]
