@@ -12,7 +12,7 @@ demo: compile
 	$(BIN)/chameleon-sensor scan $(SAMPLE)
 
 test: compile
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 check: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -27,7 +27,7 @@ def write(folder, files):
     "data",
     [
         gzip.compress(CLEAN),
-        gzip.compress(CLEAN[:700]) + gzip.compress(b"") + gzip.compress(CLEAN[700:]) + b"\0" * 512,
+        gzip.compress(CLEAN[:700]) + gzip.compress(b"", mtime=0) + gzip.compress(CLEAN[700:]) + b"\0" * 512,
         CLEAN.decode().encode("utf-16"),
     ],
     ids=["gzip", "joined gzip", "utf-16"],
@@ -36,7 +36,7 @@ def test_packed_forms(read, said, data):
     assert (numbers(read(data).rows), said) == ([0, 1, 2], [])
 
 
-@pytest.mark.parametrize("data", [b"", HEADER, b"\n\n", gzip.compress(b"")])
+@pytest.mark.parametrize("data", [b"", HEADER, b"\n\n", gzip.compress(b"", mtime=0)])
 def test_an_empty_log_is_no_error(read, report, data):
     assert (len(read(data).rows), report.files) == (0, 1)
 
