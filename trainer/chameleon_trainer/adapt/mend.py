@@ -5,7 +5,6 @@ incident, and it would blur what real malware once taught. Here the feed's rows 
 simulator's rows teach the live classifier's own scores, and so hold it in place everywhere else.
 """
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import xgboost
 from msgspec.structs import replace
 
 from chameleon_sensor.bundle.load import Bundle, load_bundle
-from chameleon_sensor.bundle.manifest import MANIFEST, Model, Screen, read_model
+from chameleon_sensor.bundle.manifest import MANIFEST, Screen, read_model
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.files import staged
 from chameleon_trainer.data.captures import Capture
@@ -24,7 +23,7 @@ from chameleon_trainer.models.lineage import INHERITED, Ancestor, margins
 from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Trees
 from chameleon_trainer.recipe.choose import importance
 from chameleon_trainer.recipe.lessons import Lessons, Material, gather
-from chameleon_trainer.recipe.pack import PARITY_ROWS
+from chameleon_trainer.recipe.pack import PARITY_ROWS, model_entry
 from chameleon_trainer.recipe.progress import tell
 from chameleon_trainer.recipe.scene import Flags
 from chameleon_trainer.recipe.screen import imitate
@@ -91,10 +90,7 @@ def mend(captures: Sequence[Capture], out: Path, *, parent: Path, version: str, 
     some = slice(None, None, 1 + len(features) // PARITY_ROWS)
     for name, expected in {"classifier": scores[some], "screen": sifter.trees(features[some])}.items():
         check_parity(graphs[name], features[some].take(columns, axis=1), expected, name)
-    classifier, screen = (
-        Model(f"{name}.onnx", hashlib.sha256(content).hexdigest(), [NAMES[column] for column in columns])
-        for name, content in graphs.items()
-    )
+    classifier, screen = (model_entry(name, content, columns) for name, content in graphs.items())
     counts = {"captures": len(captures), "recorded_rows": sum(len(capture.rows) for capture in captures)}
     counts[FIRST_ALERT] = live.manifest.trained_on.get(FIRST_ALERT, live.manifest.thresholds.alert)
     manifest = replace(

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from chameleon_sensor.errors import UserError
+from chameleon_sensor.score.graph import open_session
 from chameleon_trainer.models.autoencoder import Autoencoder, Floats
 
 if TYPE_CHECKING:
@@ -140,12 +141,7 @@ def export_booster(booster: "Booster") -> bytes:
 
 def check_parity(model: bytes, rows: Floats, expected: ArrayLike, name: str = "model") -> float:
     """The largest gap between onnxruntime's scores and `expected`, if that is tolerable."""
-    import onnxruntime  # only now: importing chameleon_sensor has turned its telemetry off
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    (scores,) = session.run([OUTPUT], {INPUT: np.ascontiguousarray(rows, np.float32)})
+    (scores,) = open_session(model).run([OUTPUT], {INPUT: np.ascontiguousarray(rows, np.float32)})
     wanted = np.asarray(expected, float).reshape(scores.shape)
     gaps = np.abs(scores - wanted) / np.maximum(np.abs(wanted), 1)
     worst = int(np.argmax(gaps))  # a NaN counts as the largest

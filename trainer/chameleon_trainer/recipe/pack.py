@@ -30,6 +30,10 @@ def check_place(out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
 
 
+def model_entry(name: str, content: bytes, columns: Sequence[int]) -> Model:
+    return Model(f"{name}.onnx", hashlib.sha256(content).hexdigest(), [NAMES[column] for column in columns])
+
+
 def _graphs(fitted: Fitted, ancestor: Ancestor | None) -> dict[str, tuple[bytes, Sequence[int]]]:
     features = fitted.lessons.features[:: 1 + len(fitted.lessons.features) // PARITY_ROWS]
     trees, screen, unusual = fitted.trees, fitted.sifter.trees, fitted.unusual_columns
@@ -74,10 +78,7 @@ def pack(
     """Without a `version`, the bundle is named after its content, so the same seed gives the same bundle."""
     check_place(out)
     graphs = _graphs(fitted, ancestor)
-    models = {
-        name: Model(f"{name}.onnx", hashlib.sha256(content).hexdigest(), [NAMES[column] for column in columns])
-        for name, (content, columns) in graphs.items()
-    }
+    models = {name: model_entry(name, *graph) for name, graph in graphs.items()}
     thresholds = fitted.calibration.thresholds
     manifest = Manifest(
         version=version or "local-" + hashlib.sha256(msgspec.json.encode((models, thresholds))).hexdigest()[:8],
