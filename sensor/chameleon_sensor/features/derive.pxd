@@ -27,11 +27,17 @@ cdef struct Features:
     float device_failed_share
     float outage
     float since_answer
+    float since_outage
+    float since_join
     float lookups_minute
+    float lookups_usual
     float broadcasts_minute
+    float chores_quarter
+    float inbound_minute
     float dead_minute
     float dead_hours
     float dead_usual
+    float friends_minute
     float friends_quarter
     float friends_usual
     float new_ports_quarter
@@ -50,16 +56,24 @@ cdef struct Features:
     float port_dead_quarter
     float port_dead_hours
     float port_dead_share
+    float port_since_answer
+    float port_failures
+    float storm_lateness
+    float pace_lateness
     float size_surprise
+    float size_drift
     float shape_lateness
     float shape_elsewhere
     float peer_lateness
     float peer_answered_share
     float peer_minute
     float peer_new_ports
+    float network_lateness
+    float network_answers
     float endpoint_lateness
     float endpoint_absence
     float endpoint_age
+    float lookup_lead
     float endpoint_count
     float endpoint_answered_share
     float endpoint_minute
@@ -67,7 +81,12 @@ cdef struct Features:
     float endpoint_port_share
     float endpoint_device_share
     float endpoint_failures
+    float endpoint_flips
     float endpoint_gap
     float endpoint_jitter
     float endpoint_size_change
     float endpoint_sent
+    float endpoint_packet_size
+    float endpoint_alongside
+    float source_lateness
+    float endpoint_attempts

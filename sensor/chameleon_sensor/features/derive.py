@@ -7,14 +7,16 @@ import cython
 from cython import address, cast, pointer, sizeof
 from cython.cimports.chameleon_sensor.features.derive import Features
 from cython.cimports.chameleon_sensor.history.memory import Memory
-from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, LAN, NOBODY, TCP, TRACEROUTE, UDP, Note
+from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, LAN, NOBODY, TCP, UDP, Note, is_upkeep
 from cython.cimports.chameleon_sensor.history.outbound import expect_outbound
-from cython.cimports.chameleon_sensor.history.past import Counts, Slot, View, usual_per_hour
+from cython.cimports.chameleon_sensor.history.past import Counts, View, usual_per_hour
 from cython.cimports.chameleon_sensor.read.row import Row, RowView
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.libc.string import memset
 
 WEEK = cython.declare(uint32_t, 7 * 86400)
+LATELY = cython.declare(uint32_t, 3600)
+FIRST_MINUTES = cython.declare(uint32_t, 600)
 AHEAD = cython.declare(cython.int, 3)  # rows
 NOTE_BYTES = sizeof(Note)
 
@@ -31,7 +33,7 @@ def _describe_connection(f: pointer[Features], row: pointer[Row], note: pointer[
     f.still_open = row.interim
     port: cython.int = note.port if row.proto != ICMP else 0
     f.web_port = port in (80, 443, 8080, 8443)
-    f.upkeep_port = port in (53, 67, 68, 123, 137, 138, 546, 547, 853, 1900, 3702, 5351, 5353, 5355, TRACEROUTE)
+    f.upkeep_port = is_upkeep(port)
     f.login_port = port in (21, 22, 23, 135, 139, 445, 1433, 3306, 3389, 5432, 5900, 6379)
     f.messaging_port = port in (500, 993, 1194, 1883, 3478, 4500, 5222, 5223, 5228, 5349, 5671, 5683, 5684, 8883)
     f.duration, f.sent_bytes, f.received_bytes = note.duration, note.sent, note.received
@@ -50,9 +52,9 @@ def _burst(counts: pointer[Counts], known: uint32_t, floor: cython.float) -> cyt
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _absence(slot: pointer[Slot], known: uint32_t) -> cython.float:
+def _absence(first: uint32_t, known: uint32_t) -> cython.float:
     """For how much of its last week the device did without this. A baseline cannot absorb that as it does a rate."""
-    return float(min(known, WEEK) - min(known - slot.first, WEEK))
+    return float(min(known, WEEK) - min(known - first, WEEK))
 
 
 @cython.cfunc
@@ -62,22 +64,28 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     known: uint32_t = past.known
     f.failed, f.retry = view.failed, view.retry
     f.known_seconds = min(known, WEEK)
-    life: cython.float = f.known_seconds + 600  # all that appears in a device's first minutes is early
+    life: cython.float = f.known_seconds + FIRST_MINUTES  # all that appears in a device's first minutes is early
 
     f.device_usual = note.usual_per_hour
     f.device_burst = past.rows.quarter / (note.usual_per_hour / 4 + 1)
     f.device_failed_share = past.failures.quarter / (past.rows.quarter + 1e-3)
-    f.outage, f.lookups_minute, f.broadcasts_minute = past.outage, past.lookups, past.broadcasts
+    f.outage, f.lookups_minute, f.broadcasts_minute = past.outage, past.lookups.minute, past.broadcasts
     f.since_answer = min(known - past.last_answer, WEEK)
+    f.since_outage = min(view.outage_ago, LATELY)
+    f.since_join = min(known - past.last_join, LATELY) if past.last_join > FIRST_MINUTES else LATELY
+    f.lookups_usual = usual_per_hour(address(past.lookups), known)
+    f.chores_quarter = past.chores
+    f.inbound_minute = past.inbound.minute
     f.dead_minute, f.dead_hours = past.dead.minute, past.dead.hours
     f.dead_usual = usual_per_hour(address(past.dead), known)
+    f.friends_minute = past.friends.minute
     f.friends_quarter = past.friends.quarter
     f.friends_usual = usual_per_hour(address(past.friends), known)
     f.new_ports_quarter = past.ports.quarter
     f.ports_usual = usual_per_hour(address(past.ports), known)
     f.sent_burst = _burst(address(past.sent), known, 10000)
 
-    f.port_absence = _absence(address(port.slot), known)
+    f.port_absence = _absence(port.slot.first, known)
     f.port_lateness = f.port_absence / life
     f.port_count = port.slot.count
     f.port_answered_share = port.slot.answers / port.slot.count
@@ -86,15 +94,22 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     f.port_peers_usual = usual_per_hour(address(port.peers), known)
     f.port_dead_minute, f.port_dead_quarter, f.port_dead_hours = port.dead.minute, port.dead.quarter, port.dead.hours
     f.port_dead_share = port.dead.hours / (port.peers.hours + 1)
+    f.port_since_answer = min(known - port.last_answer, WEEK)
+    f.port_failures = port.failures
+    f.storm_lateness = _absence(view.storm_first, known) / life
+    f.pace_lateness = _absence(view.pace_first, known) / life
     f.size_surprise = abs(view.size_surprise)
-    f.shape_lateness = _absence(view.shape, known) / life
+    f.size_drift = max(port.size_drift, 0)
+    f.shape_lateness = _absence(view.shape.first, known) / life
     f.shape_elsewhere = max(view.shape.count - endpoint.slot.count, 0)
 
-    f.peer_lateness = _absence(address(peer.slot), known) / life
+    f.peer_lateness = _absence(peer.slot.first, known) / life
     f.peer_answered_share = peer.slot.answers / peer.slot.count
     f.peer_minute, f.peer_new_ports = peer.minute, peer.new_ports
+    f.network_lateness = _absence(endpoint.network_first, known) / life
+    f.network_answers = endpoint.network_answers
 
-    f.endpoint_absence = _absence(address(endpoint.slot), known)
+    f.endpoint_absence = _absence(endpoint.slot.first, known)
     f.endpoint_lateness = f.endpoint_absence / life
     f.endpoint_age = min(known - endpoint.slot.first, WEEK)
     f.endpoint_count = endpoint.slot.count
@@ -104,6 +119,12 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     f.endpoint_device_share = endpoint.quarter / (past.rows.quarter + 1e-3)
     f.endpoint_failures, f.endpoint_sent = endpoint.failures, endpoint.sent
     f.endpoint_gap, f.endpoint_jitter, f.endpoint_size_change = endpoint.gap, endpoint.jitter, endpoint.size_change
+    f.endpoint_packet_size = endpoint.packet_size
+    f.endpoint_alongside = endpoint.alongside
+    f.source_lateness = _absence(endpoint.source_first, known) / life
+    f.endpoint_flips = endpoint.flips
+    f.lookup_lead = endpoint.lookup_lead
+    f.endpoint_attempts = endpoint.attempts
 
 
 def derive(

@@ -15,11 +15,13 @@ from cython.cimports.chameleon_sensor.history.past import (
     HABITS,
     HOURS,
     MINUTE,
+    NETWORKS,
     OPEN,
     PEERS,
     PORTS,
     QUARTER,
     SHAPES,
+    SOURCES,
     Counts,
     Endpoint,
     Open,
@@ -69,7 +71,8 @@ def _catch_up(tables: pointer[Tables], past: pointer[Past], side: pointer[Side],
         fade(address(past.sent), address(left))
         fade(address(past.pressure), address(left))
         fade(address(past.inbound), address(left))
-        past.lookups = faded(past.lookups, left.minute)
+        fade(address(past.lookups), address(left))
+        past.chores = faded(past.chores, left.quarter)
         past.broadcasts = faded(past.broadcasts, left.minute)
         past.known += passed if passed <= AWAY else 0
         past.stamp = note.now
@@ -115,14 +118,24 @@ def _remember_inbound(past: pointer[Past], row: pointer[Row], note: pointer[Note
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _watch_uplink(uplink: pointer[Uplink], view: pointer[View], note: pointer[Note]) -> cython.void:
+def _watch_uplink(uplink: pointer[Uplink], row: pointer[Row], view: pointer[View], note: pointer[Note]) -> cython.void:
+    """A session that began before an outage is logged during it, and is no sign that it has ended."""
+    began: cython.double = note.now - max(note.wall - row.ts, 0)
     if note.scope == INTERNET and note.answered:
-        uplink.first_loser, uplink.down = 0, False
+        if began > uplink.lost_at:
+            uplink.first_loser, uplink.down = 0, False
     elif note.scope == INTERNET and view.failed and view.endpoint.slot.answers:
-        uplink.first_loser = uplink.first_loser or note.orig.serial
+        if not uplink.first_loser:
+            uplink.first_loser, uplink.lost_at = note.orig.serial, began
         uplink.down |= uplink.first_loser != note.orig.serial
     uplink.stamp = note.now
     note.uplink_down = uplink.down and note.scope == INTERNET
+    if uplink.down and note.now > uplink.lost_at + MINUTE:
+        uplink.last_down = note.now
+    if view.past.outage > 0.3 and view.failed and view.endpoint.slot.answers:
+        view.past.last_outage = note.now
+    last: uint32_t = max(uplink.last_down, view.past.last_outage)
+    view.outage_ago = note.now - last if last else DAYS
 
 
 @cython.cfunc
@@ -162,6 +175,8 @@ class Memory:
             "peers": Table(DEVICES * PEERS, sizeof(Peer)),
             "ports": Table(DEVICES * PORTS, sizeof(Port)),
             "shapes": Table(DEVICES * SHAPES, sizeof(Slot)),
+            "networks": Table(DEVICES * NETWORKS, sizeof(Slot)),
+            "sources": Table(DEVICES * SOURCES, sizeof(Slot)),
             "opens": Table(DEVICES * OPEN, sizeof(Open)),
         }
         self.at.fades = cast(pointer[Counts], cast(cython.size_t, _FADES.ctypes.data))
@@ -171,6 +186,8 @@ class Memory:
         self.at.peers = cast(pointer[Peer], cast(cython.size_t, tables["peers"].address))
         self.at.ports = cast(pointer[Port], cast(cython.size_t, tables["ports"].address))
         self.at.shapes = cast(pointer[Slot], cast(cython.size_t, tables["shapes"].address))
+        self.at.networks = cast(pointer[Slot], cast(cython.size_t, tables["networks"].address))
+        self.at.sources = cast(pointer[Slot], cast(cython.size_t, tables["sources"].address))
         self.at.opens = cast(pointer[Open], cast(cython.size_t, tables["opens"].address))
 
     def past(self, slot: cython.int) -> Any:
@@ -193,7 +210,7 @@ class Memory:
             _catch_up(address(self.at), past, address(note.orig), note)
             note.known = past.known
             remember_outbound(address(self.at), row, note, view)
-            _watch_uplink(self.at.uplink, view, note)
+            _watch_uplink(self.at.uplink, row, view, note)
             note.usual_per_hour = usual_per_hour(address(past.rows), past.known)
             if not note.repeat:
                 _tally(past, note)

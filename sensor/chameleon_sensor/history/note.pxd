@@ -58,3 +58,7 @@ cdef inline uint64_t mix(uint64_t a, uint64_t b) noexcept:
     cdef uint64_t x = (a ^ (a >> 31)) * 0x9E3779B97F4A7C15ULL + b
     x = (x ^ (x >> 32)) * 0xD6E8FEB86659FD93ULL
     return x ^ (x >> 29)
+
+
+cdef inline bint is_upkeep(int port) noexcept:
+    return port in (53, 67, 68, 123, 137, 138, 546, 547, 853, 1900, 3702, 5351, 5353, 5355, TRACEROUTE)

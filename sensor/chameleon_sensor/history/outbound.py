@@ -3,13 +3,19 @@
 
 import cython
 from cython import address, cast, pointer, sizeof
-from cython.cimports.chameleon_sensor.history.note import GROUP, INTERNET, TCP, Note, mix
+from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, INTERNET, TCP, UDP, Note, is_upkeep, mix
 from cython.cimports.chameleon_sensor.history.past import (
     ENDPOINTS,
+    HOUR,
+    MINUTE,
+    NETWORKS,
     OPEN,
     PEERS,
     PORTS,
+    QUARTER,
+    RUNGS,
     SHAPES,
+    SOURCES,
     WAYS,
     Counts,
     Endpoint,
@@ -21,81 +27,21 @@ from cython.cimports.chameleon_sensor.history.past import (
     Tables,
     View,
     add,
+    doublings,
     fade,
     faded,
-    fading,
     prefetch,
+    ways_of,
 )
+from cython.cimports.chameleon_sensor.history.slots import entry
 from cython.cimports.chameleon_sensor.read.row import Row
 from cython.cimports.libc.math import fabsf, log2f
 from cython.cimports.libc.stdint import int32_t, uint32_t, uint64_t
-from cython.cimports.libc.string import memcpy, memset
 
-UNANSWERED_WAYS = cython.declare(cython.int, 3)  # so that a scan cannot push out a device's real peers
 SMOOTHING = cython.declare(cython.float, 0.25)
 # No more of one endpoint's failures count towards an outage, or an attack could hide behind its own.
 OUTAGE_FAILURES = cython.declare(cython.float, 2)
 RETRY_SECONDS = cython.declare(cython.float, 70)  # the longest pause between two SYNs of one attempt
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _set(
-    table: cython.p_void, size: cython.size_t, quota: uint32_t, key: uint64_t, note: pointer[Note]
-) -> cython.p_char:
-    """The WAYS slots, in the originator's part of a table, that may hold a key."""
-    return cast(cython.p_char, table) + size * (note.orig.slot * quota + WAYS * ((key >> 40) * (quota // WAYS) >> 24))
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _entry(
-    tables: pointer[Tables],
-    table: cython.p_void,
-    size: cython.size_t,
-    quota: uint32_t,
-    key: uint64_t,
-    note: pointer[Note],
-    left: pointer[Counts],
-) -> cython.p_void:
-    """The originator's entry for a key, or a new one. `left` is set to what time has left of the entry's counts."""
-    ways = _set(table, size, quota, key, note)
-    short_key = cast(uint32_t, key)
-    slot: pointer[Slot] = cython.NULL
-    for way in range(WAYS):
-        slot = cast(pointer[Slot], ways + size * way)
-        if slot.owner != note.orig.serial:
-            break
-        if slot.key == short_key:
-            left[0] = fading(tables, note.now - slot.stamp)
-            slot.stamp = note.now
-            slot.count = max(slot.count * left.days, 1e-3)
-            if slot.answers:
-                slot.answers = max(slot.answers * left.days, 1e-4)
-            return slot
-    else:
-        slot = _weakest(ways, size, note.now)
-    memset(slot, 0, size)
-    slot.stamp, slot.key, slot.owner, slot.first = note.now, short_key, note.orig.serial, note.known
-    left[0] = Counts(1, 1, 1, 1)
-    return slot
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _weakest(ways: cython.p_char, size: cython.size_t, now: uint32_t) -> pointer[Slot]:
-    unanswered: cython.int = 0
-    for way in range(WAYS):
-        unanswered += cast(pointer[Slot], ways + size * way).answers == 0
-    weakest: pointer[Slot] = cython.NULL
-    least: cython.float = 1e30
-    for way in range(WAYS):
-        slot = cast(pointer[Slot], ways + size * way)
-        worth: cython.float = slot.count / (3600 + (now - slot.stamp))
-        if (slot.answers == 0) == (unanswered >= UNANSWERED_WAYS) and worth < least:
-            weakest, least = slot, worth
-    return weakest
 
 
 @cython.cfunc
@@ -120,10 +66,10 @@ def _note_repeat(tables: pointer[Tables], past: pointer[Past], row: pointer[Row]
                 note.repeat, note.fresh_bytes = True, max(note.sent - opens[i].sent, 0)
                 opens[i].slot.count, opens[i].slot.stamp = 0, note.now
         return
-    entry = cast(pointer[Open], _entry(tables, tables.opens, sizeof(Open), OPEN, key, note, address(left)))
-    note.repeat, note.fresh_bytes = entry.slot.count > 0, max(note.sent - entry.sent, 0)
-    entry.slot.count = entry.slot.answers = 1
-    entry.sent, past.has_open = note.sent, True
+    known = cast(pointer[Open], entry(tables, tables.opens, sizeof(Open), OPEN, key, note, address(left)))
+    note.repeat, note.fresh_bytes = known.slot.count > 0, max(note.sent - known.sent, 0)
+    known.slot.count = known.slot.answers = 1
+    known.sent, past.has_open = note.sent, True
 
 
 @cython.cfunc
@@ -133,7 +79,7 @@ def _peer(tables: pointer[Tables], row: pointer[Row], note: pointer[Note]) -> po
     left = cython.declare(Counts)
     key = mix(row.resp_hi, row.resp_lo)
     peer: pointer[Peer] = cast(
-        pointer[Peer], _entry(tables, tables.peers, sizeof(Peer), PEERS, key, note, address(left))
+        pointer[Peer], entry(tables, tables.peers, sizeof(Peer), PEERS, key, note, address(left))
     )
     if row.peer_name:
         peer.alias = cast(uint32_t, row.peer_name) | 1
@@ -141,7 +87,7 @@ def _peer(tables: pointer[Tables], row: pointer[Row], note: pointer[Note]) -> po
         _count(address(peer.slot), note)
         first = peer.slot.first
         peer = cast(
-            pointer[Peer], _entry(tables, tables.peers, sizeof(Peer), PEERS, mix(1, peer.alias), note, address(left))
+            pointer[Peer], entry(tables, tables.peers, sizeof(Peer), PEERS, mix(1, peer.alias), note, address(left))
         )
         peer.slot.first = min(peer.slot.first, first)
     peer.minute = faded(peer.minute, left.minute) + (not note.repeat)
@@ -176,17 +122,20 @@ def _time_attempt(
 def _port(tables: pointer[Tables], key: uint64_t, note: pointer[Note], view: pointer[View]) -> pointer[Port]:
     left = cython.declare(Counts)
     port: pointer[Port] = cast(
-        pointer[Port], _entry(tables, tables.ports, sizeof(Port), PORTS, key, note, address(left))
+        pointer[Port], entry(tables, tables.ports, sizeof(Port), PORTS, key, note, address(left))
     )
     if left.minute < 1:
         fade(address(port.rows), address(left))
         fade(address(port.peers), address(left))
         fade(address(port.dead), address(left))
+        port.failures = faded(port.failures, left.quarter)
     view.size_surprise = 0
     if note.answered:
         size = log2f(1 + note.sent)
         if port.slot.answers:
             view.size_surprise = size - port.size
+            port.size_drift += SMOOTHING / 2 * (view.size_surprise - port.size_drift)
+        port.last_answer = note.known
         port.size += (size - port.size) / (min(port.slot.answers, 500) + 1)
     return port
 
@@ -194,19 +143,8 @@ def _port(tables: pointer[Tables], key: uint64_t, note: pointer[Note], view: poi
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _doublings(amount: cython.float) -> uint32_t:
-    """The whole part of log2(1 + amount), read from the float's exponent."""
-    number: cython.float = 1 + amount
-    bits: uint32_t = 0
-    memcpy(address(bits), address(number), sizeof(bits))
-    return (bits >> 23) - 127
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
 def _shape_key(port_key: uint64_t, note: pointer[Note]) -> uint64_t:
-    sizes = _doublings(note.sent) << 24 | _doublings(note.received) << 16 | _doublings(note.duration) // 3 << 8
+    sizes = doublings(note.sent) << 24 | doublings(note.received) << 16 | doublings(note.duration) // 3 << 8
     return mix(port_key, sizes | note.handshake << 1 | note.answered)
 
 
@@ -217,9 +155,102 @@ def _shape(tables: pointer[Tables], port_key: uint64_t, note: pointer[Note]) -> 
     left = cython.declare(Counts)
     key = _shape_key(port_key, note)
     shape: pointer[Slot] = cast(
-        pointer[Slot], _entry(tables, tables.shapes, sizeof(Slot), SHAPES, key, note, address(left))
+        pointer[Slot], entry(tables, tables.shapes, sizeof(Slot), SHAPES, key, note, address(left))
     )
     return shape
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _climb(ladder: pointer[uint32_t], rung: uint32_t, known: uint32_t) -> uint32_t:
+    """For how long the device had been known when it first came within a rung of this one."""
+    rung = min(rung, RUNGS - 1)
+    lower: cython.int = rung
+    while lower >= 0 and not ladder[lower]:
+        ladder[lower] = known + 1
+        lower -= 1
+    return ladder[rung - (rung > 0)] - 1
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _kin(tables: pointer[Tables], row: pointer[Row], note: pointer[Note], endpoint: pointer[Endpoint]) -> cython.void:
+    """A new endpoint may be kin to old ones: in a network that the device uses, or called from a port that it keeps."""
+    left = cython.declare(Counts)
+    new: cython.bint = not endpoint.slot.count
+    endpoint.visited = note.known
+    if new:
+        endpoint.network_first = endpoint.source_first = note.known
+    if note.scope == INTERNET:
+        key = mix(row.resp_hi >> 32, 0 if row.resp_hi else row.resp_lo >> 16)
+        network = cast(pointer[Slot], entry(tables, tables.networks, sizeof(Slot), NETWORKS, key, note, address(left)))
+        if new:
+            endpoint.network_first, endpoint.network_answers = network.first, network.answers
+        _count(network, note)
+    if row.proto == UDP and (new or row.orig_p == endpoint.source_port):
+        key = mix(1, row.orig_p)
+        source = cast(pointer[Slot], entry(tables, tables.sources, sizeof(Slot), SOURCES, key, note, address(left)))
+        if new:
+            endpoint.source_first = source.first
+        _count(source, note)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _meet(view: pointer[View], note: pointer[Note], asks: cython.bint) -> cython.void:
+    """Count an endpoint that is new."""
+    past, port = view.past, view.port
+    view.endpoint.lookup_lead = HOUR
+    past.chores += note.scope == GROUP or is_upkeep(note.port)
+    if asks:
+        view.peer.new_ports += 1
+        add(address(port.peers), 1)
+        add(address(past.dead) if view.failed else address(past.friends), 1)
+        if view.failed:
+            add(address(port.dead), 1)
+    if not port.slot.count:
+        add(address(past.ports), 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _watch_upkeep(view: pointer[View], note: pointer[Note]) -> cython.void:
+    """Lookups and address requests. A lookup may be logged after the first connections that it led to."""
+    past, endpoint = view.past, view.endpoint
+    if note.port in (53, 853) and not note.repeat:
+        add(address(past.lookups), 1)
+        past.last_lookup = endpoint.started
+    elif note.port == 67 and (note.scope == GROUP or not note.packets):
+        past.last_join = note.known
+    if past.last_lookup and note.known - endpoint.slot.first < MINUTE:
+        lead: cython.float = fabsf(cast(int32_t, endpoint.started - past.last_lookup)) / 1000
+        endpoint.lookup_lead = min(endpoint.lookup_lead, lead)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _count_call(view: pointer[View], note: pointer[Note], left: pointer[Counts]) -> cython.void:
+    endpoint, port = view.endpoint, view.port
+    fresh: cython.float = not note.repeat
+    if endpoint.slot.count:
+        flipped: cython.bint = endpoint.failures > 0 if note.answered else view.failed and not endpoint.failures
+        endpoint.flips = faded(endpoint.flips, left.hours) + flipped
+        endpoint.alongside += fresh * (port.last_first < endpoint.slot.first)
+    port.last_first = endpoint.slot.first
+    packet_size: cython.float = note.sent / max(note.packets, 1)
+    endpoint.packet_size += (packet_size - endpoint.packet_size) / min(endpoint.slot.count + 1, 8)
+    endpoint.attempts = faded(endpoint.attempts, left.hours) + 1 - left.minute
+    endpoint.minute = faded(endpoint.minute, left.minute) + fresh
+    endpoint.quarter = faded(endpoint.quarter, left.quarter) + fresh
+    endpoint.sent = faded(endpoint.sent, left.quarter) + note.fresh_bytes
+    endpoint.failures = 0 if note.answered else endpoint.failures + fresh * view.failed
+    port.failures += fresh * view.failed
+    view.pace_first = _climb(port.paces, doublings(endpoint.quarter), note.known)
+    view.storm_first = _climb(port.storms, doublings(port.failures), note.known)
 
 
 @cython.cfunc
@@ -237,42 +268,36 @@ def remember_outbound(
     view.peer = peer = _peer(tables, row, note)
     key = mix(port_key, peer.slot.key)
     endpoint = cast(
-        pointer[Endpoint], _entry(tables, tables.endpoints, sizeof(Endpoint), ENDPOINTS, key, note, address(left))
+        pointer[Endpoint], entry(tables, tables.endpoints, sizeof(Endpoint), ENDPOINTS, key, note, address(left))
     )
     view.endpoint = endpoint
 
-    # A stray packet of a connection that has ended, and a broadcast, expect no answer.
-    view.failed = not note.answered and note.scope != GROUP and (note.handshake or not endpoint.slot.answers)
+    # A stray packet of a connection that has ended, a broadcast, and ICMP other than a request expect no answer.
+    asks: cython.bint = note.scope != GROUP and (row.proto != ICMP or note.port in (8, 13, 15, 17, 128))
+    view.failed = not note.answered and asks and (note.handshake or not endpoint.slot.answers)
     view.retry = False
-    fresh: cython.float = not note.repeat
+    if not endpoint.slot.count:
+        _meet(view, note, asks)
+    if not endpoint.slot.count or note.known - endpoint.visited > QUARTER:
+        _kin(tables, row, note, endpoint)
     if not note.repeat:
         _time_attempt(endpoint, row, view, note.sent + note.received)
-    if not endpoint.slot.count and note.scope != GROUP:
-        peer.new_ports += 1
-        add(address(port.peers), 1)
-        add(address(past.dead) if view.failed else address(past.friends), 1)
-        if view.failed:
-            add(address(port.dead), 1)
-    if not port.slot.count:
-        add(address(past.ports), 1)
+    _watch_upkeep(view, note)
     if note.scope == INTERNET and endpoint.slot.answers and (note.answered or endpoint.failures < OUTAGE_FAILURES):
         past.outage = faded(past.outage, 1 - SMOOTHING) + SMOOTHING * view.failed
     if note.scope == INTERNET and note.answered:
         past.last_answer = note.known
 
-    endpoint.minute = faded(endpoint.minute, left.minute) + fresh
-    endpoint.quarter = faded(endpoint.quarter, left.quarter) + fresh
-    endpoint.sent = faded(endpoint.sent, left.quarter) + note.fresh_bytes
-    endpoint.failures = 0 if note.answered else endpoint.failures + fresh * view.failed
+    _count_call(view, note, address(left))
     _count(address(endpoint.slot), note)
     _count(address(peer.slot), note)
     _count(address(port.slot), note)
     _count(view.shape, note)
+    fresh: cython.float = not note.repeat
     add(address(port.rows), fresh)
     add(address(past.rows), fresh)
     add(address(past.failures), fresh * view.failed)
     add(address(past.sent), note.fresh_bytes)
-    past.lookups += fresh * (note.port == 53 or note.port == 853)
     past.broadcasts += fresh * (note.scope == GROUP)
 
 
@@ -283,7 +308,7 @@ def expect_outbound(tables: pointer[Tables], row: pointer[Row], note: pointer[No
     port_key, peer_key = mix(row.proto, note.port), mix(row.resp_hi, row.resp_lo)
     endpoint_key = mix(port_key, cast(uint32_t, peer_key))
     prefetch(tables.pasts + note.orig.slot, 192)
-    prefetch(_set(tables.ports, sizeof(Port), PORTS, port_key, note), 2 * sizeof(Port))
-    prefetch(_set(tables.shapes, sizeof(Slot), SHAPES, _shape_key(port_key, note), note), WAYS * sizeof(Slot))
-    prefetch(_set(tables.peers, sizeof(Peer), PEERS, peer_key, note), WAYS * sizeof(Peer))
-    prefetch(_set(tables.endpoints, sizeof(Endpoint), ENDPOINTS, endpoint_key, note), WAYS * sizeof(Endpoint))
+    prefetch(ways_of(tables.ports, sizeof(Port), PORTS, port_key, note), 2 * sizeof(Port))
+    prefetch(ways_of(tables.shapes, sizeof(Slot), SHAPES, _shape_key(port_key, note), note), WAYS * sizeof(Slot))
+    prefetch(ways_of(tables.peers, sizeof(Peer), PEERS, peer_key, note), WAYS * sizeof(Peer))
+    prefetch(ways_of(tables.endpoints, sizeof(Endpoint), ENDPOINTS, endpoint_key, note), WAYS * sizeof(Endpoint))

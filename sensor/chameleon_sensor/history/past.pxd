@@ -1,11 +1,13 @@
 # One device's history. Counts fade by e over their window, so none depends on how long the sensor has run.
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
-from chameleon_sensor.history.note cimport DOMAIN_BYTES
+from chameleon_sensor.history.note cimport DOMAIN_BYTES, Note
 
 cdef enum:
     MINUTE = 60
     QUARTER = 900
+    HOUR = 3600
     HOURS = 21600
     DAYS = 259200
     FADE_STEPS = 2048
@@ -15,9 +17,14 @@ cdef enum:  # each device's quota, in sets of WAYS slots
     ENDPOINTS = 160
     PEERS = 128
     PORTS = 48
-    SHAPES = 64
+    SHAPES = 128
+    NETWORKS = 64
+    SOURCES = 16
     OPEN = 16
     HABITS = 6
+
+cdef enum:  # of a ladder, which holds when an amount first reached each power of two, in `known` seconds plus one
+    RUNGS = 8
 
 cdef struct Counts:
     float minute
@@ -30,6 +37,7 @@ cdef struct Slot:  # the start of every entry in a device's tables
     uint32_t key
     uint32_t owner  # the device's serial; an entry with another one is free
     uint32_t first  # for how long the device had been known when this first appeared
+    uint32_t pause  # the longest between two uses
     float count  # over days
     float answers  # over days; 0 only if there has never been one
 
@@ -43,6 +51,15 @@ cdef struct Endpoint:  # a peer, protocol and port
     float jitter
     float size
     float size_change
+    float attempts  # minutes in which it was called, over hours
+    float flips  # between answering and failing, over hours
+    float lookup_lead
+    float packet_size  # smoothed
+    float alongside  # times that it was called right after an older endpoint on its port
+    uint32_t network_first  # these three as they were when it appeared
+    uint32_t source_first
+    float network_answers
+    uint32_t visited  # when it last counted for its network and source port, in `known` seconds
     uint32_t started  # the last attempt, in milliseconds that wrap
     uint16_t source_port
 
@@ -58,6 +75,12 @@ cdef struct Port:
     Counts peers  # new endpoints
     Counts dead  # new endpoints that did not answer
     float size  # the usual bytes sent in an answered connection, as a power of two
+    float size_drift  # how far the latest ones are above that, smoothed
+    float failures  # over a quarter of an hour
+    uint32_t last_answer  # in `known` seconds
+    uint32_t last_first  # the `first` of the endpoint that was called last
+    uint32_t paces[RUNGS]  # a ladder of connections to one endpoint in a quarter of an hour
+    uint32_t storms[RUNGS]  # and of failures
 
 cdef struct Open:  # a connection that interim rows have counted
     Slot slot
@@ -77,6 +100,9 @@ cdef struct Past:
     uint32_t serial
     uint32_t known  # seconds
     uint32_t last_answer  # from the internet, in `known` seconds
+    uint32_t last_join  # when it last asked the whole network for an address
+    uint32_t last_outage  # on history's clock
+    uint32_t last_lookup  # when it began, like `Endpoint.started`
     uint64_t connections
     Counts rows  # those that it opened
     Counts failures
@@ -86,8 +112,9 @@ cdef struct Past:
     Counts sent
     Counts pressure  # inbound connections of the sort that floods are made of
     Counts inbound
-    float lookups  # over a minute
-    float broadcasts
+    Counts lookups
+    float chores  # new endpoints for names, time and discovery, over a quarter of an hour
+    float broadcasts  # over a minute
     float outage  # smoothed: how often internet endpoints that used to answer now fail
     uint64_t last_caller
     uint32_t calls_to_port  # in a run
@@ -100,7 +127,9 @@ cdef struct Past:
 cdef struct Uplink:
     uint32_t stamp
     uint32_t first_loser  # the serial of the first device to lose a server since anything on the internet answered
+    uint32_t last_down
     uint8_t down  # another device has lost one too
+    double lost_at  # when the first one's failed connection began
 
 cdef struct Tables:
     Counts* fades  # what is left after each number of seconds below FADE_STEPS, then after each multiple of it
@@ -110,6 +139,8 @@ cdef struct Tables:
     Peer* peers
     Port* ports
     Slot* shapes  # a port, an outcome, and the rough sizes and length of a connection
+    Slot* networks  # of internet peers
+    Slot* sources  # the device's own UDP ports
     Open* opens
 
 cdef struct View:  # the entries that one row has just updated
@@ -121,6 +152,9 @@ cdef struct View:  # the entries that one row has just updated
     bint failed
     bint retry
     float size_surprise
+    uint32_t pace_first  # from each ladder, for the rung that this row stands on
+    uint32_t storm_first
+    uint32_t outage_ago
 
 
 cdef inline Counts fading(Tables* tables, uint32_t seconds) noexcept:
@@ -155,6 +189,19 @@ cdef inline float usual_per_hour(Counts* counts, uint32_t known) noexcept:
     """The rate over days, leaving out the last quarter of an hour so that a burst is not its own baseline."""
     cdef float span = <float>known * DAYS / (<float>known + DAYS)
     return 3600 * max(counts.days - counts.quarter, 0) / max(span - QUARTER, QUARTER)
+
+
+cdef inline uint32_t doublings(float amount) noexcept:
+    """The whole part of log2(1 + amount), read from the float's exponent."""
+    cdef float number = 1 + amount
+    cdef uint32_t bits = 0
+    memcpy(&bits, &number, sizeof(bits))
+    return (bits >> 23) - 127
+
+
+cdef inline char* ways_of(void* table, size_t size, uint32_t quota, uint64_t key, Note* note) noexcept:
+    """The WAYS slots, in the originator's part of a table, that may hold a key."""
+    return <char*>table + size * (note.orig.slot * quota + WAYS * ((key >> 40) * (quota // WAYS) >> 24))
 
 
 cdef extern from *:

@@ -82,3 +82,69 @@ def test_any_row_gives_finite_features(seed):
     features = Extractor().extract(rows).features
     assert np.isfinite(features).all()
     assert (features >= 0).all()
+
+
+def test_ended_habits_make_way_for_a_lasting_one():
+    """Else the newcomer would be forgotten between its calls, and each would count as a new dead endpoint."""
+    dead, peers = UNANSWERED | {"resp_p": 41641}, strangers(312)
+    ended = calls(np.arange(12000), resp=np.repeat(peers[:300], 40), **dead)
+    lasting = calls(48 * HOUR + np.arange(1200) * 10, resp=peers[300:] * 100, **dead)
+    assert features_of(joined(ended, lasting))["endpoint_count"][-12:].min() > 90
+
+
+def test_a_nightly_habit_outlasts_a_day_of_browsing():
+    nights = calls(np.arange(4) * 24 * HOUR, resp="45.1.1.1")
+    browsing = calls(49 * HOUR + np.arange(3000) * 20, resp=strangers(3000, first=60))
+    assert features_of(merged(nights, browsing))["endpoint_lateness"][-1] == 0
+
+
+@pytest.mark.parametrize(("peer", "new"), [("52.1.200.9", False), ("52.2.2.3", True)])
+def test_a_new_server_in_a_known_network_is_kin(peer, new):
+    features = features_of(joined(routine(), calls(12 * HOUR, resp=peer)))
+    assert features["peer_lateness"][-1] > 0.9
+    assert (features["network_lateness"][-1] > 0.9, features["network_answers"][-1] == 0) == (new, new)
+
+
+@pytest.mark.parametrize(("source", "new"), [(51820, False), (40000, True)])
+def test_a_new_peer_of_an_old_udp_socket_is_kin(source, new):
+    probe = calls(12 * HOUR, resp="45.1.1.1", **UNANSWERED | {"proto": Proto.UDP, "orig_p": source, "resp_p": 7001})
+    features = features_of(joined(routine(proto=Proto.UDP, orig_p=51820, resp_p=51820), probe))
+    assert (features["source_lateness"][-1] > 0.9) == new
+
+
+@pytest.mark.parametrize(("retries", "new"), [(20, False), (200, True)])
+def test_a_storm_of_retries_is_new_only_if_it_is_larger_than_any_before(retries, new):
+    early = calls(60 + np.arange(20), **UNANSWERED)
+    late = calls(12 * HOUR + np.arange(retries), resp="45.1.1.1", **UNANSWERED)
+    assert (features_of(merged(routine(), early, late))["storm_lateness"][-1] > 0.9) == new
+
+
+@pytest.mark.parametrize(("hours", "times"), [(12, 0), (13, 11)])
+def test_a_server_that_moved_is_told_from_one_that_was_added(hours, times):
+    other = calls(12 * HOUR + 150 + np.arange(12) * 300, resp="45.1.1.1")
+    assert features_of(merged(routine(hours), other))["endpoint_alongside"][-1] == times
+
+
+@pytest.mark.parametrize(("logged", "lead"), [(0, 1), (1, 1), (None, HOUR)])
+def test_a_lookup_counts_even_if_it_is_logged_after_the_connection(logged, lead):
+    parts = [calls(12 * HOUR, resp="45.1.1.1"), calls(12 * HOUR, resp="45.1.1.1")]
+    if logged is not None:
+        parts.insert(logged, calls(12 * HOUR - 1, resp="192.168.1.1", proto=Proto.UDP, resp_p=53))
+    assert features_of(joined(routine(), *parts))["lookup_lead"][-1] == lead
+
+
+@pytest.mark.parametrize(("kind", "failed"), [(8, 1), (3, 0), (11, 0)])
+def test_only_an_icmp_request_can_fail(kind, failed):
+    features = features_of(calls(0, **UNANSWERED | {"proto": Proto.ICMP, "orig_p": kind}))
+    assert features["failed"][0] == features["dead_minute"][0] == failed
+
+
+def test_a_session_that_is_logged_during_an_outage_does_not_end_it():
+    others = "192.168.1.21", "192.168.1.22"
+    lost = [calls(12 * HOUR + np.arange(0, 600, 100), device, **UNANSWERED) for device in others]
+    session = calls(11 * HOUR, duration=HOUR + 700)
+    rows = merged(routine(), *(routine(orig=device) for device in others), *lost, session)
+    later = calls(12 * HOUR + 900, resp="45.1.1.1", **UNANSWERED)
+    assert features_of(joined(rows, later))["since_outage"][-1] == 0
+    back = joined(rows, later, calls(12 * HOUR + 1200), calls(12 * HOUR + 1500, resp="45.1.1.1", **UNANSWERED))
+    assert features_of(back)["since_outage"][-1] == pytest.approx(600, abs=1)
