@@ -34,11 +34,13 @@ cdef struct Clue:  # one suspicious row, as seen from the device that it is abou
     uint64_t peer_low
     uint64_t mac
     float weight  # 1 is enough to alert
+    float ceiling  # that clues like this one can take a behaviour to
     uint8_t role
     uint8_t kind
     uint8_t many_peers  # what varies in this behaviour, and so does not define it
     uint8_t many_ports
     uint8_t may_alert
+    uint8_t whole  # it counts in full, however quickly it comes
 
 cdef struct Citation:
     double ts

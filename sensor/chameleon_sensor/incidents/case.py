@@ -20,7 +20,11 @@ from cython.cimports.libc.string import memcpy, memset, strncpy
 from chameleon_sensor.history.text import fit_domain
 
 HIGHEST = cython.declare(cython.float, 10)  # so that the evidence of even a huge scan fades within a day
-BESIDE = cython.declare(cython.float, 0.25)  # what the other behaviours count for, beside the strongest
+CONVINCING = cython.declare(cython.float, 2)  # clues that could reach this may go on to the highest score
+BESIDE = cython.declare(cython.float, 0.1)  # what the other behaviours count for, beside the strongest
+MOST_OF_AN_ALERT = cython.declare(cython.float, 0.4)  # that an ordinary row can be, so it takes three
+PAUSE = cython.declare(cython.float, 10)  # seconds after the last clue from which a clue counts in full
+HASTY = cython.declare(cython.float, 0.1)  # the least that one counts for
 LATE = cython.declare(cython.float, 0.25)  # what first appeared later in the device's life than this is called new
 
 
@@ -70,8 +74,18 @@ def pin(case: pointer[Case]) -> cython.void:
 
 
 @cython.cfunc
+@cython.exceptval(check=False)
+def _gain(case: pointer[Case], clue: pointer[Clue]) -> cython.float:
+    """What a clue adds. A healthy device has bursts, so an attack must either go on or be large."""
+    if clue.whole:
+        return float(clue.weight)
+    pace: cython.float = min(max((clue.note.now - case.scored) / PAUSE, HASTY), 1) if case.connections else 1
+    return float(min(clue.weight * pace, MOST_OF_AN_ALERT))
+
+
+@cython.cfunc
 @cython.exceptval(-1, check=True)
-def _behave(case: pointer[Case], clue: pointer[Clue], names: object) -> cython.int:
+def _behave(case: pointer[Case], clue: pointer[Clue], gain: cython.float, names: object) -> cython.int:
     row, note, features = clue.row, clue.note, clue.features
     peer: uint64_t = 0 if clue.many_peers else row.peer_name or mix(clue.peer_high, clue.peer_low)
     key = mix(peer, (0 if clue.many_ports else note.port + 1) << 8 | row.proto << 4 | clue.kind)
@@ -95,7 +109,8 @@ def _behave(case: pointer[Case], clue: pointer[Clue], names: object) -> cython.i
     conduct.first_seen, conduct.last_seen = min(conduct.first_seen, row.ts), max(conduct.last_seen, note.end)
     conduct.gap = features.endpoint_gap
     conduct.weight += clue.weight
-    conduct.level = min(conduct.level + clue.weight, HIGHEST)
+    ceiling: cython.float = clue.ceiling if clue.ceiling < CONVINCING else HIGHEST
+    conduct.level = max(conduct.level, min(conduct.level + gain, ceiling))
     conduct.sent += note.fresh_bytes
     if not note.repeat or not conduct.connections:
         conduct.connections += 1
@@ -108,6 +123,7 @@ def _behave(case: pointer[Case], clue: pointer[Clue], names: object) -> cython.i
 @cython.exceptval(-1, check=True)
 def record(case: pointer[Case], clue: pointer[Clue], names: object) -> cython.int:
     note = clue.note
+    gain = _gain(case, clue)
     if not note.repeat or not case.connections:
         case.connections += 1
         case.unanswered += not note.answered
@@ -121,7 +137,7 @@ def record(case: pointer[Case], clue: pointer[Clue], names: object) -> cython.in
     _sketch(case.peers, PEER_BITS, mix(1, mix(clue.peer_high, clue.peer_low)))
     _sketch(case.ports, PORT_BITS, mix(1, mix(clue.row.proto, note.port)))
     _cite(case, clue)
-    return _behave(case, clue, names)
+    return _behave(case, clue, gain, names)
 
 
 @cython.cfunc

@@ -20,13 +20,13 @@ from cython.cimports.chameleon_sensor.incidents.case import (
 )
 from cython.cimports.chameleon_sensor.incidents.clue import Scale
 from cython.cimports.chameleon_sensor.score.gather import Source
-from cython.cimports.libc.math import logf
+from cython.cimports.libc.math import INFINITY, logf
 
 SURE = cython.declare(cython.float, 0.998)  # no score counts for more than this one
 ODDS_PER_POINT = cython.declare(cython.float, 3)  # in natural logarithms
-MOST_OF_AN_ALERT = cython.declare(cython.float, 0.4)  # that an ordinary row can be, so it takes three
+REPEATS = cython.declare(cython.float, 4)  # the same doubt many times over is no more than this many clues
 BROWSING = cython.declare(cython.float, 0.3)  # what such a row counts for
-ANOMALY_POINTS = cython.declare(cython.float, 0.25)
+ANOMALY_POINTS = cython.declare(cython.float, 0.1)
 HUGE_PACKETS = cython.declare(cython.float, 10_000)
 HUGE_BYTES = cython.declare(cython.float, 20e6)
 
@@ -41,8 +41,8 @@ def _odds(probability: cython.float) -> cython.float:
 @cython.cfunc
 @cython.exceptval(check=False)
 def _out_of_character(f: pointer[Features]) -> cython.bint:
-    """Unusual is evidence only of a quiet device with a past, at an endpoint that is no part of that past."""
-    quiet: cython.bint = f.friends_usual < 6 and f.known_seconds > 3600
+    """Unusual is evidence only of a quiet device with a day's past, at an endpoint that is no part of that past."""
+    quiet: cython.bint = f.friends_usual < 6 and f.known_seconds > 86400
     return bool(quiet and f.endpoint_lateness > 0.5 and f.outage < 0.3 and not f.broadcast)
 
 
@@ -100,7 +100,7 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
     _name_kind(clue)
     if note.uplink_down and clue.features.dead_minute < 60 and note.packets < HUGE_PACKETS:
         return False  # while nothing answers anyone, failing says nothing, short of a fast scan or a flood
-    points = min(points, MOST_OF_AN_ALERT * scale.alert)
+    clue.whole = False
     if _is_browsing(clue.features):
         points *= BROWSING
     if unusual:
@@ -108,8 +108,9 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
         if not clue.many_peers and not clue.many_ports:
             clue.kind = ANOMALY
     elif (clue.kind == FLOOD and note.packets > HUGE_PACKETS) or note.fresh_bytes > HUGE_BYTES:
-        points /= MOST_OF_AN_ALERT * 0.8  # a flood or an upload may be a single row
+        clue.whole = True  # a flood or an upload may be a single row
     clue.role, clue.weight, clue.mac = SUSPECT, points / scale.alert, note.orig.mac
+    clue.ceiling = INFINITY if unusual else REPEATS * clue.weight
     clue.high, clue.low, clue.peer_high, clue.peer_low = row.orig_hi, row.orig_lo, row.resp_hi, row.resp_lo
     return True
 
@@ -121,7 +122,8 @@ def target(clue: pointer[Clue]) -> cython.void:
     row = clue.row
     clue.role, clue.kind, clue.mac = TARGET, FLOOD, clue.note.resp.mac
     clue.weight = 1 if clue.note.packets > HUGE_PACKETS else 0.05
-    clue.many_peers = clue.many_ports = True
+    clue.many_peers = clue.many_ports = clue.whole = True
+    clue.ceiling = INFINITY
     clue.high, clue.low, clue.peer_high, clue.peer_low = row.resp_hi, row.resp_lo, row.orig_hi, row.orig_lo
 
 

@@ -136,5 +136,6 @@ class Sieve:
                 rule.hidden += 1
                 return False
         clue.weight *= sensitivity
+        clue.ceiling *= sensitivity
         clue.may_alert = action == ALERT
         return True

@@ -28,6 +28,8 @@ def _deed(behaviour: Behaviour, conduct: dict[str, Any], evidence: Evidence) -> 
             return f"Tried {_about(evidence.peers, 'host')} on {_service(behaviour, evidence)}"
         case "brute-force":
             return f"Made {connections} like password guesses to {where}"
+        case "flood" if not conduct["packets"]:  # Zeek counts none that have bad checksums
+            return f"Flooded {where} with {connections}"
         case "flood":
             return f"Flooded {where} with {count(round(conduct['packets']), 'packet')} ({size(conduct['sent'])})"
         case "exfiltration":
