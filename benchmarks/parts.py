@@ -26,7 +26,7 @@ from chameleon_trainer.recipe.fit import AUTOENCODER, Plan, benign_rows
 from chameleon_trainer.recipe.lessons import gather
 
 PAPERS_FOUR = tuple(range(len(NAMES), len(NAMES) + 4))
-EFFORT = 0.5
+EFFORT = 0.4
 QUIET_HOSTS = "lock", "hub"  # in a recorded host's name
 
 

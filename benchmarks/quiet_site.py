@@ -1,13 +1,15 @@
 """Simulated weeks of a 50-device site, on seeds that training never draws: python benchmarks/quiet_site.py [BUNDLE]
 
-Counts the alerts, all of which are false. Then, in the first week, gives one device of each kind an attack.
+Counts the alerts, all of which are false: with the common upsets, and with every kind.
+Then, in the first week, gives one device of each kind an attack.
 """
 
 import sys
-from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from chameleon_sensor.bundle.load import load_bundle
 from chameleon_sensor.bundle.manifest import STARTER
@@ -19,20 +21,32 @@ from chameleon_trainer.simulate.attacks import attack
 from chameleon_trainer.simulate.host import Host
 from chameleon_trainer.simulate.order import select
 from chameleon_trainer.simulate.site import site
+from chameleon_trainer.simulate.upsets import UPSETS
 
-SEEDS = range(9001, 9006)
+SEEDS = range(9001, 9021)
+COMMON = "outage", "moved-servers", "firmware-update", "reboot", "discovery", "remote-use"
 FAMILIES = "fast-scan", "slow-scan", "dead-control", "guess-many", "flood"
 
 
+def week(folder, seed, upsets):
+    """The summary of each alert, and the number of `low` incidents."""
+    home, pipeline = site(seed), Pipeline(load_bundle(folder))
+    for script in home.scripts:
+        script.upsets[:] = [upset for upset in script.upsets if upset[0] in upsets]
+    for block in home.blocks():
+        pipeline.feed(block)
+    kinds, incidents = {member.address: member.kind for member in home.devices}, pipeline.incidents()
+    alerts = [f"seed {seed}, {kinds.get(it.device, it.device)}: {it.summary}" for it in incidents if it.alerts]
+    return alerts, len(incidents) - len(alerts)
+
+
 def main() -> None:
-    bundle = load_bundle(Path(sys.argv[1]) if len(sys.argv) > 1 else STARTER)
-    for seed in SEEDS:
-        home, pipeline = site(seed), Pipeline(bundle)
-        for block in home.blocks():
-            pipeline.feed(block)
-        kinds, incidents = {member.address: member.kind for member in home.devices}, pipeline.incidents()
-        alerts = Counter(kinds.get(it.device, "other") for it in incidents if it.alerts)
-        print(f"seed {seed}: {alerts.total()} alerts {dict(alerts)}, {len(incidents) - alerts.total()} low", flush=True)
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else STARTER
+    bundle = load_bundle(folder)
+    for name, upsets in (("common upsets", COMMON), ("every kind of upset", UPSETS)):
+        alerts, low = zip(*Parallel(-1)(delayed(week)(folder, seed, upsets) for seed in SEEDS), strict=True)
+        print(f"{name}: alerts in each week {list(map(len, alerts))}, low incidents {list(low)}")
+        print(*chain(*alerts), sep="\n", flush=True)
 
     home = site(SEEDS[0])
     rows, missed, total = home.rows(), [], 0

@@ -20,9 +20,10 @@ from chameleon_trainer.recipe import pack as packing
 from chameleon_trainer.recipe.cross_validate import Pairing
 from chameleon_trainer.recipe.fit import Plan, fit
 from chameleon_trainer.recipe.lessons import gather
+from chameleon_trainer.recipe.stage import recorded_scenes
 from tests.support.traffic import DEVICE, calls, joined, routine, strangers, sweep
 
-EFFORT = 0.02
+EFFORT = 0.005
 CAPTURES = [
     Capture("lock", "acme", "benign", DEVICE, routine(label=Label.BENIGN)),
     Capture("plug", "zenith", "benign", DEVICE, routine(label=Label.BENIGN, resp_p=8883)),
@@ -65,7 +66,8 @@ def test_train_destroys_no_folder(log, tmp_path):
 
 def test_being_attacked_teaches_nothing_of_attacking(material):
     lessons = material.lessons
-    assert lessons.features[:, NAMES.index("inbound")].any()
+    (exposed,) = (scene for scene in recorded_scenes(CAPTURES, 0, EFFORT) if scene.name == "web")
+    assert (exposed.negative.sum(), exposed.positive.sum()) == (50, 0)
     assert not lessons.features[lessons.malicious, NAMES.index("inbound")].any()
 
 

@@ -24,7 +24,7 @@ select_option = click.option(
 seed_option = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True, metavar="N")
 effort_option = click.option(
     "--effort",
-    type=click.FloatRange(0.02, 4),
+    type=click.FloatRange(0.005, 4),
     default=1.0,
     show_default=True,
     help="Scales the simulation and the search. Less is quicker, and detects less.",

@@ -13,10 +13,10 @@ from chameleon_trainer.feed.ensemble import Ensemble, Matrix, Score
 from chameleon_trainer.feed.novelty import Novelty, unfamiliar
 from chameleon_trainer.feed.ranking import Labels, Source
 from chameleon_trainer.recipe.scene import Scene
-from chameleon_trainer.recipe.stage import simulated_scenes
+from chameleon_trainer.recipe.stage import simulated_devices, simulated_scenes
 
-SIMULATION = 0.12  # of a full training run's
-LEAST_SIMULATION = 0.03
+SIMULATION = 0.03  # of a full training run's
+LEAST_SIMULATION = 0.008
 SIMULATED_ROWS = 30  # of each class, from each attack
 RECORDED_ROWS = 500  # of each class, from each site: a huge scan must not outvote a slow beacon
 MOST_ROWS = 20_000  # of each class in a sample
@@ -54,7 +54,7 @@ class Labeller:
 
     def __init__(self, seed: int, effort: float, say: Callable[[str], None]) -> None:
         self._seed, self._say = seed, say
-        self._simulation = max(SIMULATION * effort, LEAST_SIMULATION)
+        self._devices = simulated_devices(max(SIMULATION * effort, LEAST_SIMULATION))
         self._novelty = Novelty()
         self.warnings: dict[str, str] = {}  # by site
         self._recorded, self._left_out = Sample(seed), Sample(seed)
@@ -103,13 +103,13 @@ class Labeller:
 
     def scores(self) -> dict[str, list[Score]]:
         samples = {"left-out captures": self._left_out, "left-out simulated devices": Sample(self._seed)}
-        _add_scenes(samples["left-out simulated devices"], simulated_scenes(self._seed + 1, self._simulation / 3))
+        _add_scenes(samples["left-out simulated devices"], simulated_scenes(self._seed + 1, self._devices[::3]))
         return {name: self._ensemble.scores(*sample.arrays()) for name, sample in samples.items() if sample}
 
     @cached_property
     def _simulated(self) -> Sample:
         sample = Sample(self._seed)
-        for scene in simulated_scenes(self._seed, self._simulation):
+        for scene in simulated_scenes(self._seed, self._devices):
             self._novelty.learn(scene.extracted, scene.negative, real=False)
             _add_scenes(sample, [scene])
         return sample

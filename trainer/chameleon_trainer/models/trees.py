@@ -15,14 +15,13 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float32]
 
 EVERY_COLUMN = tuple(range(len(NAMES)))
-BINS = 64
 # Where the direction is plain, the trees are held to it, which carries over to devices that they never saw.
+# Holding them on rates and counts too would leave no room for the harmless exceptions.
 RISING = frozenset({
-    "failed", "login_port", "device_burst", "dead_minute", "sent_burst", "port_lateness", "port_absence", "port_burst",
-    "port_peers_minute", "port_dead_minute", "port_dead_quarter", "port_dead_hours", "port_dead_share",
-    "shape_lateness", "peer_lateness", "peer_new_ports", "endpoint_lateness", "endpoint_absence",
+    "login_port", "since_join", "since_outage", "port_absence", "storm_lateness", "pace_lateness", "shape_lateness",
+    "network_lateness", "endpoint_absence", "lookup_lead", "source_lateness",
 })  # fmt: skip
-FALLING = frozenset({"inbound", "lan_peer", "broadcast", "upkeep_port", "messaging_port", "outage", "friends_usual"})
+FALLING = frozenset({"inbound", "broadcast", "outage"})
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,11 @@ class Shape:
     rate: float
     sampled: float = 0.4  # how many columns each split may choose from, as a share of the catalogue
     monotone: bool = True
+    damping: float = 10  # the weight of evidence at which a leaf moves half as far as the evidence asks
+    least_leaf: float = 1  # the weight of evidence that a leaf must have
+    pruning: float = 0  # the least that a split must gain
     step: float = 0  # the most that one leaf may move the log-odds; 0 sets no limit
+    bins: int = 64
 
     @property
     def cost(self) -> int:
@@ -69,7 +72,7 @@ def grow(
     import xgboost
 
     rows = features.take(columns, axis=1)
-    data = xgboost.QuantileDMatrix(rows, targets, weight=weights, base_margin=margin, max_bin=BINS, nthread=1)
+    data = xgboost.QuantileDMatrix(rows, targets, weight=weights, base_margin=margin, max_bin=shape.bins, nthread=1)
     settings = {
         "objective": "binary:logistic",
         "max_depth": shape.depth,
@@ -77,12 +80,13 @@ def grow(
         "colsample_bynode": min(shape.sampled * len(NAMES) / len(columns), 1),
         "monotone_constraints": tuple(_direction(column) * shape.monotone for column in columns),
         "max_delta_step": shape.step,
-        "max_bin": BINS,
-        "min_child_weight": 2,
-        "reg_lambda": 10,
+        "max_bin": shape.bins,
+        "min_child_weight": shape.least_leaf,
+        "reg_lambda": shape.damping,
+        "gamma": shape.pruning,
         "nthread": 1,  # sums, and so splits, would depend on the number of cores
         "seed": seed,
     }
     if margin is not None:
-        settings |= {"base_score": 0.5, "gamma": 8}  # and only what is worth changing
+        settings["base_score"] = 0.5
     return Trees(xgboost.train(settings, data, shape.trees), tuple(columns))

@@ -12,11 +12,11 @@ from chameleon_sensor.records.incident import ROLES, SEVERITIES
 from chameleon_trainer.judge.verdicts import cases_of
 from chameleon_trainer.recipe.scene import Scene
 
-# Scenes are short, and most hold an upset or a set-up, so a day of them is far harder than a day of real life.
-FALSE_PER_DEVICE_DAY = 0.025
+# Of simulated devices, which have an upset every other day. A stricter budget costs more of the recorded attacks.
+FALSE_PER_DEVICE_DAY = 0.0025
 ANOMALY_ALLOWANCE = 0.1  # how many more false incidents the autoencoder may add, as a share of that budget
-MALICIOUS = 0.3, 0.4, 0.5  # recorded attacks score lower than simulated ones, so a higher threshold is slow on them
-ALERTS = tuple(np.round(np.geomspace(1.5, 24, 33), 2).tolist())
+MALICIOUS = 0.6, 0.7, 0.8  # recorded attacks score lower than simulated ones, so a higher threshold is slow on them
+ALERTS = tuple(np.round(np.geomspace(0.8, 12.8, 41), 2).tolist())
 ANOMALY_SHARES = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0  # of benign rows that are out of character
 NEVER = 1e30
 SOON = 10  # rows

@@ -1,10 +1,11 @@
 """Chooses the trees' shape and their features, on groups that the candidates were not trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_curve
 
 from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Shape, Trees, grow
@@ -13,17 +14,21 @@ from chameleon_trainer.recipe.progress import tell, watched
 from chameleon_trainer.search.optimiser import Outcome
 from chameleon_trainer.search.space import Range
 from chameleon_trainer.search.swarm import Swarm
-from chameleon_trainer.selection.importance import above_mean
+from chameleon_trainer.selection.importance import above_mean, booster_importance
 from chameleon_trainer.selection.pareto import select_subsets
 
 Method = Literal["pso", "nsga2", "all"]
 
-# The largest of these costs about 7 us a row, and behind the screen only a few rows in a hundred reach it.
-AFFORDABLE = {"trees": Range(60, 200, step=20), "depth": Range(4, 7, step=1), "rate": Range(0.1, 0.3, step=0.05)}
+# The largest of these costs about 8 us a row, and behind the screen only a few rows in a hundred reach it.
+AFFORDABLE = {"trees": Range(260, 320, step=20), "depth": Range(8, 10, step=1), "rate": Range(0.14, 0.2, step=0.02)}
+# Rare harmless patterns need small leaves. Where the trees are already sure, an unlimited step in one would overshoot.
+CLASSIFIER = Shape(trees=0, depth=0, rate=0, sampled=0.25, damping=1, least_leaf=0.1, pruning=1.5, step=1)
+STRICTNESS = 10  # how much more a benign row weighs in the fitness, since only high scores lead to an alert
 PARTICLES = 4
 TIE = 0.002  # of F1; within it, the cheaper model wins
 MATCH = 0.012  # and a list matches all features; two fits on the same ones can differ by about as much
-LADDER_STEP = 8  # features
+# Shares of the total gain to try doing without. F1 cannot see the rare harmless cases that some weak features are for.
+DROPPED = 0.01, 0.003, 0
 
 
 @dataclass(frozen=True)
@@ -42,14 +47,20 @@ class Choice:
 
 def best_f1(lessons: Lessons, scores: Floats) -> float:
     """Weighted F1 at the threshold that suits the scores best."""
-    precision, recall, _ = precision_recall_curve(lessons.malicious, scores, sample_weight=lessons.weights)
+    weights = lessons.weights * np.where(lessons.malicious, 1, STRICTNESS)
+    precision, recall, _ = precision_recall_curve(lessons.malicious, scores, sample_weight=weights)
     return float(np.max(2 * precision * recall / np.maximum(precision + recall, 1e-12)))
 
 
-def importance(trees: Trees) -> list[float]:
-    """Each column's total gain. The mean gain would flatter a column that one split used."""
-    gains = trees.booster.get_score(importance_type="total_gain")
-    return [float(np.sum(gains.get(f"f{place}", 0))) for place in range(len(trees.columns))]
+def importance(trees: Trees) -> NDArray[np.float64]:
+    """By total gain. The mean gain would flatter a column that one split used."""
+    return booster_importance(trees.booster, "total_gain")
+
+
+def corrective_columns(inherited: tuple[int, ...], on_every_column: Trees) -> tuple[int, ...]:
+    """An ancestor's, and any others of above-mean importance to a correction."""
+    gains = importance(on_every_column)
+    return tuple(dict.fromkeys([*inherited, *(above_mean(gains) if gains.any() else ())]))
 
 
 class _Trials:
@@ -68,9 +79,9 @@ class _Trials:
 def _search(trials: _Trials, seed: int, budget: int) -> Shape:
     swarm = Swarm(AFFORDABLE, seed=seed, budget=budget, particles=min(PARTICLES, budget), tolerance=TIE)
     for points in watched(iter(swarm.ask, []), "Searching with the swarm", "rounds"):
-        shapes = [Shape(**point) for point in points]
+        shapes = [replace(CLASSIFIER, **point) for point in points]
         swarm.tell([Outcome(fitness=trials(shape)[0], cost=shape.cost) for shape in shapes])
-    return Shape(**swarm.best.point)
+    return replace(CLASSIFIER, **swarm.best.point)
 
 
 def _front_pick(lessons: Lessons, seed: int, budget: int) -> list[int]:
@@ -98,8 +109,10 @@ def choose(training: Lessons, left_out: Lessons, method: Method, seed: int, budg
         return Choice(shape, EVERY_COLUMN, len(EVERY_COLUMN), f1_all, f1_all)
     first = above_mean(gains) if method == "pso" else _front_pick(training, seed, budget)
     ranked = list(dict.fromkeys([*first, *np.argsort(gains, kind="stable")[::-1].tolist()]))
-    for size in watched([*range(len(first), len(ranked), LADDER_STEP), len(ranked)], "Selecting features", "lists"):
-        f1, _ = trials(shape, ranked[:size])
+    beyond = np.cumsum(gains[ranked][::-1])[::-1]  # the gain of each column and all that rank below it
+    for share in watched(DROPPED, "Selecting features", "lists"):
+        columns = tuple(ranked[: max(np.count_nonzero(beyond > share), len(first))])
+        f1, _ = trials(shape, columns)
         if f1 >= f1_all - MATCH:
             break
-    return Choice(shape, tuple(ranked[:size]), len(first), f1, f1_all)
+    return Choice(shape, columns, len(first), f1, f1_all)

@@ -57,7 +57,7 @@ def train_folds(captures: Sequence[Capture], out: Path, *, seed: int, select: Me
     for pair in pairing.pairs:
         check_place(out / folder_of(pair))
     material = gather(captures, seed, effort)
-    plan = Plan(seed, select, SEARCH_BUDGET, SEARCH_ROWS, threads=1)
+    plan = Plan(seed, select, SEARCH_BUDGET, SEARCH_ROWS, judged=1, threads=1)
 
     def train(pair: tuple[int, int]) -> None:
         left_out = pairing.left_out(pair)

@@ -14,16 +14,15 @@ from chameleon_trainer.models.autoencoder import Autoencoder, Design, train_auto
 from chameleon_trainer.models.lineage import Ancestor, margins
 from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Shape, Trees, grow
 from chameleon_trainer.recipe.calibrate import Calibration, Rehearsal, calibrate
-from chameleon_trainer.recipe.choose import Choice, Method, choose, importance
+from chameleon_trainer.recipe.choose import Choice, Method, choose, corrective_columns
 from chameleon_trainer.recipe.lessons import Lessons, Material
 from chameleon_trainer.recipe.progress import tell
 from chameleon_trainer.recipe.scene import Flags
 from chameleon_trainer.recipe.screen import Sifter, imitate
-from chameleon_trainer.selection.importance import above_mean
 
 AUTOENCODER = Design(widths=(24, 4, 24), epochs=12, batch=512, scaling="standard")
 AUTOENCODER_ROWS = 120_000
-CORRECTION = Shape(trees=40, depth=5, rate=0.3, sampled=0.7, monotone=False)
+CORRECTION = Shape(trees=40, depth=5, rate=0.3, sampled=0.7, monotone=False, pruning=8)
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Plan:
     method: Method = "pso"
     budget: int = 10  # candidates that the swarm may try
     search_rows: int = 160_000  # that each is trained on
+    judged: int = FOLDS  # how many folds are scored by trees that did not see them, to set the thresholds
     ancestor: Ancestor | None = None
     threads: int = 2
 
@@ -61,12 +61,6 @@ def _grow(lessons: Lessons, shape: Shape, columns: tuple[int, ...], plan: Plan) 
     return grow(lessons.features, lessons.malicious, lessons.weights, shape, columns, seed=plan.seed, margin=margin)
 
 
-def _corrective_columns(lessons: Lessons, plan: Plan, ancestor: Ancestor) -> tuple[int, ...]:
-    """The ancestor's, and any others of above-mean importance to a correction."""
-    gains = importance(_grow(lessons, CORRECTION, EVERY_COLUMN, plan))
-    return tuple(dict.fromkeys([*ancestor.columns, *(above_mean(gains) if any(gains) else ())]))
-
-
 def rehearse(
     material: Material, among: Flags, malicious: Callable[[Floats], Floats], anomaly: Callable[[Floats], Floats]
 ) -> list[Rehearsal]:
@@ -80,9 +74,10 @@ def rehearse(
 def fit(material: Material, among: Flags, folds: Mapping[str, int], plan: Plan) -> Fitted:
     """Run the whole recipe on some of the scenes. Nothing of the others has any say."""
     rng, lessons, ancestor = np.random.default_rng(plan.seed), material.of(among), plan.ancestor
-    splits = [material.split(among, folds, fold) for fold in range(FOLDS)]
+    splits = [material.split(among, folds, fold) for fold in range(plan.judged)]
     if ancestor:
-        choice, shape, columns = None, CORRECTION, _corrective_columns(lessons, plan, ancestor)
+        choice, shape = None, CORRECTION
+        columns = corrective_columns(ancestor.columns, _grow(lessons, shape, EVERY_COLUMN, plan))
         unusual = tuple(map(NAMES.index, ancestor.manifest.autoencoder.features))
     else:
         training, left_out = (material.of(scenes) for scenes in splits[0])

@@ -7,9 +7,10 @@ left-out groups.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import chain
+from functools import partial
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from chameleon_sensor.features.catalogue import NAMES
@@ -20,20 +21,22 @@ from chameleon_trainer.data.folds import FOLDS
 from chameleon_trainer.models.trees import Floats, Shape, Trees, grow
 from chameleon_trainer.recipe.progress import watched
 from chameleon_trainer.recipe.scene import FIRST_ATTACK_ROWS, Flags, Scene
-from chameleon_trainer.recipe.stage import recorded_scenes, simulated_scenes
+from chameleon_trainer.recipe.stage import recorded_scenes, simulated_devices, simulated_scenes
 
 View = Callable[[Extracted], Floats]
 
 PILOT = Shape(trees=30, depth=6, rate=0.4)
+SECOND_PILOT, SECOND_PILOT_ROWS = Shape(trees=50, depth=7, rate=0.4), 400_000
 BENIGN_WEIGHT = 0.3  # of a row
 ATTACK_WEIGHT = 8  # of a whole attack, most of it on its first rows
 LASTING_WEIGHT = 0.3, 3.0  # of each later row that is kept, from the hundredth to the thousands
-MOST_OF_A_CLASS = {False: 100, True: 25}  # rows from one simulated scene, whose rows are much alike
+MOST_OF_A_CLASS = {False: 50, True: 25}  # rows from one simulated scene, whose rows are much alike
 SETTLED = 6 * 3600  # seconds of past
-LEAST_SHARE = {False: 0.008, True: 0.08}  # of easy benign and of easy malicious rows, that is kept
-SURELY_BENIGN = 0.01  # by the pilot
-MOST_REHEARSED = 800  # rows of a harmless scene
-REHEARSED_ATTACKS = 7  # one in so many
+LEAST_SHARE = {False: 0.002, True: 0.08}  # of easy benign and of easy malicious rows, that is kept
+SURELY_BENIGN = 0.08  # by the pilot
+MOST_REHEARSED = 400  # rows of a harmless scene
+REHEARSED_ATTACKS = 5  # one in so many
+LOT = 250  # simulated devices in one job
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +103,7 @@ def _catalogue(extracted: Extracted) -> Floats:
 def _lessons(scene: Scene, number: int, scores: Floats, rng: np.random.Generator, view: View = _catalogue) -> Lessons:
     positive = scene.positive
     weights = np.where(positive, _attack_weights(scene), BENIGN_WEIGHT)
-    share = np.clip(30 * np.abs(positive - scores), np.where(positive, LEAST_SHARE[True], LEAST_SHARE[False]), 1)
+    share = np.clip(15 * np.abs(positive - scores), np.where(positive, LEAST_SHARE[True], LEAST_SHARE[False]), 1)
     for malicious, rows in ((False, scene.negative), (True, positive)) if not scene.groups else ():
         share[rows] *= min(1, MOST_OF_A_CLASS[malicious] * (1 + len(share) / 5000) / max(share[rows].sum(), 1))
     kept = np.flatnonzero((positive | scene.negative) & (rng.random(len(share)) < share))
@@ -109,7 +112,7 @@ def _lessons(scene: Scene, number: int, scores: Floats, rng: np.random.Generator
 
 
 def _pilot(seed: int, effort: float, rng: np.random.Generator) -> Trees:
-    scenes = simulated_scenes(seed, max(effort / 10, 0.03))
+    scenes = simulated_scenes(seed, simulated_devices(max(effort / 15, 0.01)))
     unsure = np.float32(0.003)  # keeps about a tenth of the benign rows, and all of the others
     parts = [_lessons(scene, 0, np.full(len(scene.rank), unsure), rng) for scene in scenes]
     lessons = Lessons.join(parts)
@@ -122,18 +125,42 @@ def _cut_down(scene: Scene, number: int, scores: Floats) -> Scene:
     else:
         needed = scores > SURELY_BENIGN
         odd = out_of_character(scene.extracted.features) & ~needed
-        needed = (needed & (np.cumsum(needed) <= MOST_REHEARSED)) | (odd & (np.cumsum(odd) <= MOST_REHEARSED // 8))
+        needed = (needed & (np.cumsum(needed) <= MOST_REHEARSED)) | (odd & (np.cumsum(odd) <= MOST_REHEARSED // 16))
     return scene.take(np.flatnonzero(needed))
 
 
-def gather(captures: Sequence[Capture], seed: int, effort: float = 1.0, view: View = _catalogue) -> Material:
-    """Compute every feature, once. With a `view`, a study can add columns of its own to the lessons."""
-    rng = np.random.default_rng(seed)
-    pilot = _pilot(seed, effort, rng)
-    parts, scenes = [], []
-    staged = chain(simulated_scenes(seed, effort), recorded_scenes(captures, seed, effort))
-    for number, scene in enumerate(watched(staged, "Simulating and grafting", "logs")):
+def _boil_down(stage: Callable[[], Iterable[Scene]], pilot: Trees, seed: list[int], view: View) -> Material:
+    rng, parts, scenes = np.random.default_rng(seed), [], []
+    for number, scene in enumerate(stage()):
         scores = pilot(scene.extracted.features) if len(scene.rank) else np.zeros(0, np.float32)
         parts.append(_lessons(scene, number, scores, rng, view))
         scenes.append(_cut_down(scene, number, scores))
     return Material(Lessons.join(parts), scenes)
+
+
+def _thinned(material: Material, seed: int) -> Material:
+    """A second, better pilot finds most of the simulated rows that the first one kept to be easy after all."""
+    lessons, rng = material.lessons, np.random.default_rng(seed)
+    simulated = np.array([not scene.groups for scene in material.scenes])[lessons.scene]
+    some = lessons.take(simulated).sample(SECOND_PILOT_ROWS, rng)
+    scores = grow(some.features, some.malicious, some.weights, SECOND_PILOT, seed=seed)(lessons.features)
+    heft = np.sqrt(np.clip(lessons.weights / BENIGN_WEIGHT, 0.3, 30))
+    share = np.where(simulated, np.clip(20 * np.abs(lessons.malicious - scores) * heft, 0.05, 1), 1)
+    lessons = replace(lessons, weights=(lessons.weights / share).astype(np.float32))
+    return replace(material, lessons=lessons.take(rng.random(len(share)) < share))
+
+
+def gather(captures: Sequence[Capture], seed: int, effort: float = 1.0, view: View = _catalogue) -> Material:
+    """Compute every feature, once. With a `view`, a study can add columns of its own to the lessons."""
+    pilot, devices = _pilot(seed, effort, np.random.default_rng(seed)), simulated_devices(effort)
+    stages = [partial(recorded_scenes, captures, seed, effort)] if captures else []
+    stages += [partial(simulated_scenes, seed, devices[at : at + LOT]) for at in devices[::LOT]]
+    jobs = (delayed(_boil_down)(stage, pilot, [seed, number], view) for number, stage in enumerate(stages))
+    lots = Parallel(-1 if len(devices) > 2 * LOT else 1, return_as="generator", max_nbytes=None)(jobs)
+    parts, scenes = [], []
+    for lot in watched(lots, "Simulating and grafting", "lots"):
+        parts.append(replace(lot.lessons, scene=lot.lessons.scene + len(scenes)))
+        scenes += lot.scenes
+    material = Material(Lessons.join(parts), scenes)
+    parts.clear()
+    return _thinned(material, seed)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from chameleon_sensor.bundle.load import load_bundle
 from chameleon_sensor.bundle.manifest import MANIFEST, Manifest, Model, Screen
@@ -17,7 +16,10 @@ from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.files import staged
 from chameleon_trainer.models.export import check_parity, export_autoencoder, export_booster
 from chameleon_trainer.models.lineage import INHERITED, Ancestor, margins
+from chameleon_trainer.models.trees import Floats, Trees
 from chameleon_trainer.recipe.fit import Fitted
+
+Graphs = dict[str, tuple[bytes, Sequence[int]]]  # by name, each with its columns
 
 PARITY_ROWS = 50_000
 _FILES = {MANIFEST, "classifier.onnx", "autoencoder.onnx", "screen.onnx"}
@@ -34,22 +36,32 @@ def model_entry(name: str, content: bytes, columns: Sequence[int]) -> Model:
     return Model(f"{name}.onnx", hashlib.sha256(content).hexdigest(), [NAMES[column] for column in columns])
 
 
-def _graphs(fitted: Fitted, ancestor: Ancestor | None) -> dict[str, tuple[bytes, Sequence[int]]]:
-    features = fitted.lessons.features[:: 1 + len(fitted.lessons.features) // PARITY_ROWS]
-    trees, screen, unusual = fitted.trees, fitted.sifter.trees, fitted.unusual_columns
-    classifier = ancestor.joined(export_booster(trees.booster)) if ancestor else export_booster(trees.booster)
-    originals = {
-        "classifier": (classifier, trees.columns, trees(features, margins(ancestor, features))),
-        "autoencoder": (
-            export_autoencoder(fitted.autoencoder),
-            unusual,
-            fitted.autoencoder.score(features[:, unusual]),
-        ),
-        "screen": (export_booster(screen.booster), screen.columns, screen(features)),
+def _some(features: Floats) -> Floats:
+    return features[:: 1 + len(features) // PARITY_ROWS]
+
+
+def export_trees(features: Floats, trees: Trees, screen: Trees, ancestor: Ancestor | None) -> Graphs:
+    """The classifier and the screen, checked on some of `features`."""
+    features, classifier = _some(features), export_booster(trees.booster)
+    graphs: Graphs = {
+        "classifier": (ancestor.joined(classifier) if ancestor else classifier, trees.columns),
+        "screen": (export_booster(screen.booster), screen.columns),
     }
-    for name, (content, columns, expected) in originals.items():
-        check_parity(content, np.take(features, columns, axis=1), expected, name)
-    return {name: (content, columns) for name, (content, columns, _) in originals.items()}
+    expected = {"classifier": trees(features, margins(ancestor, features)), "screen": screen(features)}
+    for name, (content, columns) in graphs.items():
+        check_parity(content, features.take(columns, axis=1), expected[name], name)
+    return graphs
+
+
+def write_bundle(out: Path, manifest: Manifest, graphs: Graphs) -> None:
+    with staged(out.resolve()) as draft:
+        draft.mkdir()
+        for name, (content, _) in graphs.items():
+            (draft / f"{name}.onnx").write_bytes(content)
+        (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        load_bundle(draft)
+        if out.exists():
+            shutil.rmtree(out.resolve())
 
 
 def _scores(fitted: Fitted) -> dict[str, Any]:
@@ -77,7 +89,10 @@ def pack(
 ) -> Manifest:
     """Without a `version`, the bundle is named after its content, so the same seed gives the same bundle."""
     check_place(out)
-    graphs = _graphs(fitted, ancestor)
+    graphs = export_trees(fitted.lessons.features, fitted.trees, fitted.sifter.trees, ancestor)
+    unusual = _some(fitted.lessons.features).take(fitted.unusual_columns, axis=1)
+    graphs["autoencoder"] = export_autoencoder(fitted.autoencoder), fitted.unusual_columns
+    check_parity(graphs["autoencoder"][0], unusual, fitted.autoencoder.score(unusual), "autoencoder")
     models = {name: model_entry(name, *graph) for name, graph in graphs.items()}
     thresholds = fitted.calibration.thresholds
     manifest = Manifest(
@@ -90,12 +105,5 @@ def pack(
         trained_on=trained_on | ({INHERITED: ancestor.trees, "parent": ancestor.manifest.version} if ancestor else {}),
         scores=_scores(fitted),
     )
-    with staged(out.resolve()) as draft:
-        draft.mkdir()
-        for name, (content, _) in graphs.items():
-            (draft / models[name].file).write_bytes(content)
-        (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-        load_bundle(draft)
-        if out.exists():
-            shutil.rmtree(out.resolve())
+    write_bundle(out, manifest, graphs)
     return manifest

@@ -11,9 +11,12 @@ from chameleon_trainer.recipe.scene import Flags
 
 SHAPE = Shape(trees=8, depth=7, rate=0.9, sampled=1.0, monotone=False, step=2)
 LOST = 0.004  # the share of the attacks' evidence that may be settled as benign
-DOUBTFUL = 0.002  # how much may be wrongly settled as malicious, as a share of all evidence
-HIGHEST_LOW, LOWEST_HIGH = 0.08, 0.92  # whatever the lessons allow, since other traffic will differ
-VOLUME = [NAMES.index("port_count"), NAMES.index("new_ports_quarter")]
+HIGHEST_LOW, HIGH = 0.08, 0.97  # whatever the lessons allow, since other traffic will differ
+# A few rough trees would condemn some rare harmless things. So they condemn only a torrent of rows, where time matters.
+VOLUME = [NAMES.index(name) for name in ("port_failures", "port_peers_minute", "peer_minute", "new_ports_quarter")]
+TORRENT = 300
+SURE = 0.99
+EAGER = 30  # how much more a suspicious row weighs, since clearing one is the worse mistake
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +38,12 @@ def imitate(
 ) -> Sifter:
     """`scores` are the classifier's, and `malicious` the threshold above which they are evidence."""
     evidence = scores > malicious
-    # Time goes where the rows are many, so the screen must be sure of attacks that have gone on for long.
-    volume = 1 + evidence * np.minimum(lessons.features[:, VOLUME].sum(axis=1), 2000) / 300
-    trees = grow(lessons.features, scores, lessons.weights * (1 + 4 * scores) * volume, SHAPE, columns, seed=seed)
+    torrent = (lessons.features[:, VOLUME].max(axis=1) > TORRENT) & (scores > SURE)
+    targets = np.where(torrent, 1, np.minimum(scores, 0.5))
+    weights = lessons.weights * (1 + EAGER * scores) * (1 + 2 * torrent)
+    trees = grow(lessons.features, targets, weights, SHAPE, sorted({*columns, *VOLUME}), seed=seed)
     rough, low = trees(lessons.features), min(malicious / 2, HIGHEST_LOW)
     for attacks in (lessons.malicious & evidence & recorded, lessons.malicious & evidence):  # the rare must not be lost
         if attacks.any():
             low = min(low, 0.999 * _share_below(rough[attacks], lessons.weights[attacks], LOST))
-    harmless = ~evidence & ~lessons.malicious
-    allowed = DOUBTFUL * lessons.weights[evidence].sum() / lessons.weights[harmless].sum()
-    high = max(-1.001 * _share_below(-rough[harmless], lessons.weights[harmless], allowed), LOWEST_HIGH)
-    return Sifter(trees, low, min(high, 1.0))
+    return Sifter(trees, low, HIGH)

@@ -20,7 +20,7 @@ from chameleon_trainer.simulate.graft import disguise, graft
 from chameleon_trainer.simulate.host import Host
 from chameleon_trainer.simulate.interim import with_interim_rows
 from chameleon_trainer.simulate.order import select
-from chameleon_trainer.simulate.traits import Traits, new_seed
+from chameleon_trainer.simulate.traits import DAY, Traits, new_seed
 from chameleon_trainer.simulate.upsets import upset
 
 Rng = np.random.Generator
@@ -29,17 +29,18 @@ SIMULATED: Groups = frozenset()
 TRAINING_STREAM = 0  # of random numbers; judging draws from another, so no seed can make the two meet
 
 # At full effort:
-DEVICES = 3000
-SETUPS = 400
-ATTACKS_PER_DEVICE = 2
-RECORDED_HOST_SCENES = 500  # upsets, and twice as many attacks
-GRAFTS = 600
+DEVICES = 20_000
+SETUPS = 0.07  # for each device
+RECORDED_HOST_SCENES = 800  # upsets, and twice as many attacks
+GRAFTS = 1200
 RECORDED_SHARE = 0.15  # of the weight of simulated attacks
+MOST_UPSETS = 4  # of a device
 HOST_ROWS = 2500
 ATTACK_ROWS = 1500
-LONG = 0.07  # the share of hosts, and of attacks, that get ten times the rows
+LONG = 0.12  # the share of hosts, and of attacks, that get ten times the rows
 NO_DNS = 0.25  # the share of hosts whose lookups are encrypted, or do not pass the sensor
 DISGUISED = 0.3  # the share of attacks that are moved to the port that their host uses most
+AMBIGUOUS = 0.4  # the weight of an attack that a healthy device could be taken for
 BUSY = "laptop", "phone", "nas"
 VARIED = 0.85  # the share of grafts whose pace and sizes are changed
 INTERIM = 0.15  # the share of logs that have rows for open connections
@@ -74,33 +75,38 @@ def _simulated_attack(rng: Rng, host: Host, groups: Groups) -> Scene:
     if not early and "port-scan" not in made.family and rng.random() < DISGUISED and host.clouds:
         hidden = (made.kinds > 0) & (made.rows["proto"] == Proto.TCP) & is_public(ipv4(made.rows, "resp"))
         made.rows["resp_p"][hidden] = host.clouds[0][1]
-    rows, blatant = _as_logged(rng, made.rows), FAMILIES[made.family].overt
-    return attacked(name, groups, rows, (host.address,), rng, attack=made.kind, blatant=blatant)
+    rows, family = _as_logged(rng, made.rows), FAMILIES[made.family]
+    # In its first day or so, much of what a device does is new.
+    weight = AMBIGUOUS * float(np.clip((made.onset - host.start) / DAY - 0.5, 0.05, 1)) if family.ambiguous else 1
+    return attacked(name, groups, rows, (host.address,), rng, attack=made.kind, weight=weight, blatant=family.overt)
 
 
 def _simulated_host(rng: Rng, long: float = LONG) -> Host:
-    span = float(np.exp(rng.uniform(np.log(6 * 3600), np.log(12 * 86400))))
+    span = float(np.exp(rng.uniform(np.log(12 * 3600), np.log(12 * 86400))))
     kind = draw_kind(Traits(new_seed(rng)))
     # A busy device fills a short log before its rarer habits have come up.
     host = device(
-        rng, kind, span=span, max_rows=HOST_ROWS * (10 if rng.random() < long * (8 if kind in BUSY else 1) else 1)
+        rng, kind, span=span, max_rows=HOST_ROWS * (10 if rng.random() < long * (5 if kind in BUSY else 1) else 1)
     )
     rest = select(host.rows, host.rows["resp_p"] != 53)
     return replace(host, rows=rest) if rng.random() < NO_DNS and len(rest) and host.kind != "resolver" else host
 
 
-def simulated_scenes(seed: int, effort: float = 1.0) -> Iterator[Scene]:
-    for number in range(round(DEVICES * effort)):
+def simulated_devices(effort: float) -> range:
+    return range(round(DEVICES * effort))
+
+
+def simulated_scenes(seed: int, devices: range) -> Iterator[Scene]:
+    for number in devices:
         rng = np.random.default_rng([TRAINING_STREAM, seed, 0, number])
         host = _simulated_host(rng)
-        for _ in range(ATTACKS_PER_DEVICE):
-            yield _simulated_attack(rng, host, SIMULATED)
-        for _ in range(rng.integers(4)):
+        for _ in range(rng.integers(MOST_UPSETS + 1)):
             host = upset(rng, host, _onset(rng, host))
         yield harmless(host.kind, SIMULATED, _as_logged(rng, host.rows), (host.address,))
-    for number in range(round(SETUPS * effort)):
-        host = setups(np.random.default_rng([TRAINING_STREAM, seed, 1, number]), max_rows=HOST_ROWS // 3)
-        yield harmless(f"set-up of {host.kind}", SIMULATED, host.rows)
+        yield _simulated_attack(rng, host, SIMULATED)
+        if rng.random() < SETUPS:
+            host = setups(rng, max_rows=HOST_ROWS // 3)
+            yield harmless(f"set-up of {host.kind}", SIMULATED, host.rows)
 
 
 def _shortened(attacker: Host) -> Host:
@@ -167,8 +173,8 @@ def recorded_scenes(captures: Sequence[Capture], seed: int, effort: float = 1.0)
         yield _simulated_attack(rng, host, groups)
 
     # Every family counts the same, however many captures it has, and even a lone one gets enough grafts to be learnt.
-    each = max(round(min(GRAFTS / max(len(families), 1), 80) * effort), 20)
-    wanted = RECORDED_SHARE * DEVICES * effort * ATTACKS_PER_DEVICE
+    each = max(round(min(GRAFTS / max(len(families), 1), 160) * effort), 20)
+    wanted = RECORDED_SHARE * DEVICES * effort
     weight = float(np.clip(wanted / max(each * len(families), 1), 1, 6))
     for family in families:
         for _ in range(each):

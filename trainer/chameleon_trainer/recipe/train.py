@@ -15,6 +15,8 @@ from chameleon_trainer.recipe.lessons import gather
 from chameleon_trainer.recipe.pack import check_place, pack
 from chameleon_trainer.recipe.progress import tell
 
+CORRECTING = 0.25  # of the simulation, since a parent's trees already know it
+
 
 def provenance(captures: Sequence[Capture], plan: Plan, effort: float) -> dict[str, Any]:
     """Counts only: a bundle may be published, and a capture's name may tell of a site."""
@@ -43,7 +45,7 @@ def train(
     check_place(out)
     ancestor = Ancestor.of(parent) if parent else None
     plan = Plan(seed, select, max(2, round(Plan.budget * min(effort, 2))), ancestor=ancestor)
-    material = gather(captures, seed, effort)
+    material = gather(captures, seed, effort * (CORRECTING if parent else 1))
     clean, attacking = deal(captures)
     fitted = fit(material, material.without(()), clean | attacking, plan)
     tell("Exporting, and comparing the ONNX scores with the originals'")

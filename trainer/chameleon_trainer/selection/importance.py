@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from xgboost import Booster
 
 
-def booster_importance(booster: "Booster") -> NDArray[np.float64]:
-    """Each column's mean gain per split, as a share of the total. Unused columns get 0."""
-    gains = booster.get_score(importance_type="gain")
+def booster_importance(booster: "Booster", measure: str = "gain") -> NDArray[np.float64]:
+    """Each column's `measure`, by default its mean gain per split, as a share of the total. Unused columns get 0."""
+    gains = booster.get_score(importance_type=measure)
     names = booster.feature_names or [f"f{index}" for index in range(booster.num_features())]
     importance = np.array([gains.get(name, 0.0) for name in names], dtype=np.float64)
     return importance / (importance.sum() or 1.0)

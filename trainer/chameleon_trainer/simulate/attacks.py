@@ -24,6 +24,7 @@ class Family:
     weight: float
     overt: bool = True  # False: it looks like a cloud client, unless the device's past says otherwise
     role: Role = "suspect"
+    ambiguous: bool = False  # True: healthy devices do just the same, when their owners turn something on
 
     def run(self, life: Life, after: float = 0.0) -> None:
         self.act(life.stage(after, kind=KINDS.index(self.kind)))
@@ -69,17 +70,17 @@ FAMILIES: dict[str, Family] = {
     "guess-many": Family(spreading.guess_at_many, "brute-force", 6),
     "dead-control": Family(control.call_dead_server, "command-and-control", 10),
     "flaky-control": Family(control.call_flaky_server, "command-and-control", 5),
-    "beacon": Family(control.beacon, "command-and-control", 5, overt=False),
-    "hidden-beacon": Family(control.beacon_in_hiding, "command-and-control", 5, overt=False),
+    "beacon": Family(control.beacon, "command-and-control", 5, overt=False, ambiguous=True),
+    "hidden-beacon": Family(control.beacon_in_hiding, "command-and-control", 5, overt=False, ambiguous=True),
     "fast-beacon": Family(control.poll_for_orders, "command-and-control", 3, overt=False),
-    "held-channel": Family(control.hold_channel, "command-and-control", 2, overt=False),
-    "peer-control": Family(control.call_peers, "command-and-control", 1.5, overt=False),
+    "held-channel": Family(control.hold_channel, "command-and-control", 2, overt=False, ambiguous=True),
+    "peer-control": Family(control.call_peers, "command-and-control", 1.5, overt=False, ambiguous=True),
     "dropper": Family(_dropper, "command-and-control", 3, overt=False),
-    "miner": Family(control.mine, "command-and-control", 0.5, overt=False),
+    "miner": Family(control.mine, "command-and-control", 0.5, overt=False, ambiguous=True),
     "flood": Family(floods.flood_in_rows, "flood", 5),
     "one-row-flood": Family(floods.flood_in_one_row, "flood", 3),
-    "bulk-exfiltration": Family(control.exfiltrate_in_bulk, "exfiltration", 2, overt=False),
-    "drip-exfiltration": Family(control.exfiltrate_in_pieces, "exfiltration", 2.5, overt=False),
+    "bulk-exfiltration": Family(control.exfiltrate_in_bulk, "exfiltration", 2, overt=False, ambiguous=True),
+    "drip-exfiltration": Family(control.exfiltrate_in_pieces, "exfiltration", 2.5, overt=False, ambiguous=True),
     "dns-tunnel": Family(control.tunnel_through_dns, "exfiltration", 3),
     "worm-bot": Family(_bot("fast-scan", "slow-scan", "lan-scan", latest=5 * MINUTE), "scan", 4),
     "guessing-bot": Family(_bot("guess-many", latest=10 * MINUTE), "brute-force", 1.5),

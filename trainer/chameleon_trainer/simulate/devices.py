@@ -29,6 +29,7 @@ _QUIET: Habits = {
     basics.blocked_service: 0.06,
     basics.telemetry: 0.05,
     cloud.check_for_updates: 0.4,
+    cloud.reconnect: 0.06,
 }
 _MAINS: Habits = _QUIET | {
     basics.clock: 0.85,

@@ -43,6 +43,12 @@ class Host:
     def end(self) -> float:
         return float(self.rows["ts"].max())
 
+    def with_rows(self, rows: Rows) -> "Host":
+        """The same device in the same place, which is slow to work out."""
+        host = replace(self, rows=rows)
+        vars(host)["place"] = self.place
+        return host
+
     def at(self, fraction: float) -> float:
         return self.start + fraction * (self.end - self.start)
 

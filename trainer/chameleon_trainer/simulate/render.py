@@ -43,7 +43,10 @@ def render(flows: Floats, place: Place, rng: np.random.Generator, most: int | No
 
 def _lookups(flows: Floats, place: Place, rng: np.random.Generator) -> Floats:
     """The DNS queries that come before connections. They are harmless, whoever asks."""
-    asking = np.flatnonzero(rng.random(flows.shape[1]) < flows[LOOKUP])
+    asks, named = rng.random(flows.shape[1]) < flows[LOOKUP], np.flatnonzero(flows[LOOKUP])
+    _, firsts = np.unique(flows[RESP, named], return_index=True)
+    asks[named[firsts]] = True  # no cache holds an address before its first use
+    asking = np.flatnonzero(asks)
     name = scramble(flows[PORT, asking] + flows[STYLE, asking] * 65536, place.me)
     both = 1 + (place.me & 1)  # some stacks ask for A and AAAA records from one port
     queries = np.zeros((len(COLUMN), len(asking)))

@@ -243,4 +243,4 @@ def upset(rng: np.random.Generator, host: Host, onset: float, name: str | None =
     name, end = name or draw_upset(trait), max(host.end + 1, onset + 15 * MINUTE)
     place = replace(host.place, clouds=clouds_before(host, onset))
     life = Life(trait, rng, place, Window(onset, end, _MOST_EVENTS), onset, prompt=True)
-    return replace(host, rows=disturb(life, host, name, end))
+    return host.with_rows(disturb(life, host, name, end))

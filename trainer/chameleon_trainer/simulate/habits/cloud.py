@@ -5,7 +5,17 @@ import numpy as np
 from chameleon_trainer.simulate.addresses import Floats, Ints, public
 from chameleon_trainer.simulate.flows import ICMP, NONE, QUIC, TCP, UDP, Outcome
 from chameleon_trainer.simulate.life import Life
-from chameleon_trainer.simulate.makers import download, exchange, fail, idle_session, ping, request, session, upload
+from chameleon_trainer.simulate.makers import (
+    download,
+    exchange,
+    fail,
+    idle_session,
+    lookup_habit,
+    ping,
+    request,
+    session,
+    upload,
+)
 from chameleon_trainer.simulate.traits import DAY, HOUR, MINUTE
 
 
@@ -19,6 +29,16 @@ def stay_connected(life: Life) -> None:
     else:
         loss = trait.choice((0, 0, 0.05, 0.3))
         session(life, port, trait.scale(10 * MINUTE, 2 * DAY), UDP if trait.chance(0.12) else TCP, loss=loss)
+
+
+def reconnect(life: Life) -> None:
+    """A client with no back-off: when its session drops, it tries every few seconds until the server takes it again."""
+    trait = life.trait
+    drops, pause = life.sometimes(trait.scale(HOUR, 2 * DAY)), trait.period(1, 20)
+    times, drop, _ = life.bursts(drops, trait.scale(2, 40), pause)
+    peers, port, last = life.servers(drops, 3)[drop], trait.cloud_port(), np.diff(drop, append=-1) != 0
+    fail(life, times[~last], peers[~last], port, tries=trait.randint(1, 3), lookup=lookup_habit(trait))
+    exchange(life, times[last], peers[last], port, duration=trait.scale(MINUTE, HOUR))
 
 
 def report(life: Life, quickest: float = 30, slowest: float = 6 * HOUR) -> None:

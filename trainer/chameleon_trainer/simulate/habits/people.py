@@ -19,6 +19,8 @@ def browse(life: Life, sittings: Floats | None = None) -> None:
     times = life.bursts(np.sort(pages), trait.scale(3, 30), trait.scale(0.02, 0.4))[0]
     server = public(life.favourites(len(times), trait.scale(500, 50000)), trait.key())
     nature = scramble(server) % 1000
+    server = np.where(nature % 2, server, public(nature % 60, trait.key()) & ~0xFFFF | server & 0xFFFF)  # big hosters
+    brief = nature % 13 < trait.randint(1, 8)  # trackers and adverts: one small request, and the connection is closed
     quic, plain, odd = nature < trait.choice((0, 150, 400)), nature > trait.uniform(850, 985), nature % 197 == 0
     six = (nature % 3 == 0) & (trait.chance(0.25) and place.tap.marks)
     dead = nature % 101 < trait.choice((0, 1, 2, 8))
@@ -30,9 +32,9 @@ def browse(life: Life, sittings: Floats | None = None) -> None:
         np.where(odd, np.take(CLOUD_PORTS, nature % len(CLOUD_PORTS)), np.where(plain, 80, 443)),
         proto=np.where(quic, UDP, TCP),
         service=np.where(quic, trait.choice((QUIC, NONE)), np.where(plain, HTTP, TLS)),
-        sent=np.where(unused & ~quic, 0, 500 + rng.lognormal(7, 1.2, len(times))),
-        got=np.where(unused & ~quic, 0, 200 + rng.lognormal(9, 1.9, len(times))),
-        duration=np.minimum(rng.lognormal(2, 2, len(times)), 1800),
+        sent=np.where(unused & ~quic, 0, 500 + rng.lognormal(7 - brief / 2, np.where(brief, 0.5, 1.2))),
+        got=np.where(unused & ~quic, 0, 200 + rng.lognormal(9 - brief, np.where(brief, 0.6, 1.9))),
+        duration=np.minimum(rng.lognormal(2 - 4 * brief, 2), 1800),
         loss=dead | (quic & trait.chance(0.08)),
         style=nature,
         lookup=trait.uniform(0.3, 1),

@@ -27,12 +27,12 @@ def boot(life: Life, starts: Floats) -> None:
         times = life.bursts(starts + 5, trait.scale(1, 12), trait.scale(0.05, 2))[0]
         port, proto = trait.choice(((5000, TCP), (49152, TCP), (5351, UDP), (1900, UDP), (80, TCP)))
         trait.choice((exchange, fail))(life, times, place.gateway, port, proto, lookup=0)
-    known = place.clouds[:4]
+    known, ready = place.clouds[:4], trait.choice((0, 0, 0, trait.scale(4, 90)))  # before which nothing gets out
     for number in range(trait.count(1, 7)):
         begin = starts + trait.scale(2, 60)
         times, burst, _ = life.bursts(begin, trait.scale(1, 40 if trait.chance(0.2) else 5), trait.scale(0.2, 15))
         peers, port = known[number] if number < len(known) else (life.servers(times, 12), trait.cloud_port())
-        early = times - begin[burst] < trait.choice((0, 0, 0, trait.scale(2, 60)))
+        early = times - starts[burst] < ready
         exchange(life, times, peers, port, UDP if port > 1024 and not known and trait.chance(0.3) else TCP, loss=early)
 
 
