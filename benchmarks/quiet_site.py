@@ -1,7 +1,6 @@
 """Simulated weeks of a 50-device site, on seeds that training never draws: python benchmarks/quiet_site.py [BUNDLE]
 
-Counts the alerts, all of which are false: with the common upsets, and with every kind.
-Then, in the first week, gives one device of each kind an attack.
+Counts the alerts, all of which are false. Then, in the first week, gives one device of each kind an attack.
 """
 
 import sys
@@ -21,18 +20,14 @@ from chameleon_trainer.simulate.attacks import attack
 from chameleon_trainer.simulate.host import Host
 from chameleon_trainer.simulate.order import select
 from chameleon_trainer.simulate.site import site
-from chameleon_trainer.simulate.upsets import UPSETS
 
 SEEDS = range(9001, 9021)
-COMMON = "outage", "moved-servers", "firmware-update", "reboot", "discovery", "remote-use"
 FAMILIES = "fast-scan", "slow-scan", "dead-control", "guess-many", "flood"
 
 
-def week(folder, seed, upsets):
+def week(folder, seed):
     """The summary of each alert, and the number of `low` incidents."""
     home, pipeline = site(seed), Pipeline(load_bundle(folder))
-    for script in home.scripts:
-        script.upsets[:] = [upset for upset in script.upsets if upset[0] in upsets]
     for block in home.blocks():
         pipeline.feed(block)
     kinds, incidents = {member.address: member.kind for member in home.devices}, pipeline.incidents()
@@ -43,10 +38,8 @@ def week(folder, seed, upsets):
 def main() -> None:
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else STARTER
     bundle = load_bundle(folder)
-    for name, upsets in (("common upsets", COMMON), ("every kind of upset", UPSETS)):
-        alerts, low = zip(*Parallel(-1)(delayed(week)(folder, seed, upsets) for seed in SEEDS), strict=True)
-        print(f"{name}: alerts in each week {list(map(len, alerts))}, low incidents {list(low)}")
-        print(*chain(*alerts), sep="\n", flush=True)
+    alerts, low = zip(*Parallel(-1)(delayed(week)(folder, seed) for seed in SEEDS), strict=True)
+    print(f"alerts in each week {list(map(len, alerts))}, low incidents {list(low)}", *chain(*alerts), sep="\n")
 
     home = site(SEEDS[0])
     rows, missed, total = home.rows(), [], 0

@@ -12,6 +12,7 @@ from chameleon_sensor.features.extract import Extracted, Extractor
 from chameleon_sensor.history import table
 from chameleon_sensor.history.census import PrefixGuess, describe_device
 from chameleon_sensor.history.locality import Locality
+from chameleon_sensor.incidents.clue import out_of_character
 from chameleon_sensor.incidents.describe import describe
 from chameleon_sensor.incidents.ledger import Ledger
 from chameleon_sensor.incidents.sieve import Sieve
@@ -70,10 +71,17 @@ class Pipeline:
         """The log's clock, in seconds since 1970; 0 before the first row."""
         return self._extractor.clock.wall
 
-    def feed(self, block: Block) -> Scores:
+    def _anomaly_as_evidence(self, features: Floats) -> Floats:
+        scores, odd = np.zeros(len(features), np.float32), np.flatnonzero(out_of_character(features))
+        scores[odd] = self._bundle.autoencoder(features.take(odd, axis=0))
+        return scores
+
+    def feed(self, block: Block, *, every_score: bool = True) -> Scores:
+        """Without `every_score`, the anomaly score is 0 where it could not be evidence. The incidents are the same."""
         extracted = self._extractor.extract(block.rows, block.names)
         features = extracted.features
-        scores = Scores(extracted, self._bundle.malicious(features), self._bundle.autoencoder(features))
+        anomaly = self._bundle.autoencoder(features) if every_score else self._anomaly_as_evidence(features)
+        scores = Scores(extracted, self._bundle.malicious(features), anomaly)
         scores.enter(self._ledger, block.names)
         self._connections += len(block.rows) - int(np.count_nonzero(block.rows["interim"]))
         if extracted.foreign:

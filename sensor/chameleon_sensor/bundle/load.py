@@ -8,6 +8,7 @@ import numpy as np
 from chameleon_sensor.bundle.manifest import Manifest, Model, read_manifest, read_model
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.features.catalogue import NAMES
+from chameleon_sensor.heap import give_back
 from chameleon_sensor.score.graph import Floats, Graph
 
 
@@ -38,4 +39,6 @@ def _graph(folder: Path, model: Model) -> Graph:
 def load_bundle(folder: Path) -> Bundle:
     manifest = read_manifest(folder)
     screen = _graph(folder, manifest.screen.model) if manifest.screen else None
-    return Bundle(manifest, _graph(folder, manifest.classifier), _graph(folder, manifest.autoencoder), screen)
+    bundle = Bundle(manifest, _graph(folder, manifest.classifier), _graph(folder, manifest.autoencoder), screen)
+    give_back()  # onnxruntime copies a graph several times to load it
+    return bundle

@@ -94,7 +94,7 @@ def scan(
         if table:
             table.write(sheet.HEADER)
         for block in _with_progress(blocks, report) if sys.stderr.isatty() else blocks:
-            scored = pipeline.feed(block)
+            scored = pipeline.feed(block, every_score=table is not None)
             if table:
                 table.write(sheet.lines(scored.extracted.rows, scored.extracted.ends, scored.anomaly, scored.malicious))
         incidents = in_order(pipeline.incidents())

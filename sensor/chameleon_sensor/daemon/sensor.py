@@ -89,7 +89,7 @@ class Sensor:
         block = self._follower.read()
         with self._lock:
             if block is not None and len(block.rows):
-                self._pipeline.feed(block)
+                self._pipeline.feed(block, every_score=False)
                 self._vitals.traffic.observe(block.rows)
                 self._announce(self._pipeline.incidents(urgent=True))
             self._vitals.note(self._follower)

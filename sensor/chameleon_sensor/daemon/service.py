@@ -10,7 +10,6 @@ from chameleon_sensor.bundle.shelf import Shelf
 from chameleon_sensor.config.settings import Update
 from chameleon_sensor.daemon.announcer import Announcer
 from chameleon_sensor.daemon.faults import Faults
-from chameleon_sensor.daemon.heap import keep_heap_small
 from chameleon_sensor.daemon.models import Models
 from chameleon_sensor.daemon.sensor import RETRY_SECONDS, Sensor, restored_pipeline, stored_position
 from chameleon_sensor.daemon.setup import Arguments, Setup, load_setup
@@ -18,6 +17,7 @@ from chameleon_sensor.daemon.signals import Signals
 from chameleon_sensor.daemon.systemd import Supervisor
 from chameleon_sensor.daemon.vitals import Vitals
 from chameleon_sensor.follow.follower import Follower
+from chameleon_sensor.heap import keep_heap_small
 from chameleon_sensor.outputs.live import LiveServer
 from chameleon_sensor.outputs.metrics import SensorCollector
 from chameleon_sensor.outputs.notifier import Notifier

@@ -307,7 +307,7 @@ def expect_outbound(tables: pointer[Tables], row: pointer[Row], note: pointer[No
     """Start fetching a coming row's entries. With hundreds of devices, waiting for memory is most of the work."""
     port_key, peer_key = mix(row.proto, note.port), mix(row.resp_hi, row.resp_lo)
     endpoint_key = mix(port_key, cast(uint32_t, peer_key))
-    prefetch(tables.pasts + note.orig.slot, 192)
+    prefetch(tables.pasts + note.orig.slot, 256)
     prefetch(ways_of(tables.ports, sizeof(Port), PORTS, port_key, note), 2 * sizeof(Port))
     prefetch(ways_of(tables.shapes, sizeof(Slot), SHAPES, _shape_key(port_key, note), note), WAYS * sizeof(Slot))
     prefetch(ways_of(tables.peers, sizeof(Peer), PEERS, peer_key, note), WAYS * sizeof(Peer))

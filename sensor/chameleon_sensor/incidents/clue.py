@@ -27,6 +27,7 @@ ODDS_PER_POINT = cython.declare(cython.float, 3)  # in natural logarithms
 REPEATS = cython.declare(cython.float, 4)  # the same doubt many times over is no more than this many clues
 BROWSING = cython.declare(cython.float, 0.3)  # what such a row counts for
 ANOMALY_POINTS = cython.declare(cython.float, 0.1)
+REJOINING = cython.declare(cython.float, 60)  # seconds, in which much that a device does is unusual
 HUGE_PACKETS = cython.declare(cython.float, 10_000)
 HUGE_BYTES = cython.declare(cython.float, 20e6)
 
@@ -94,6 +95,7 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
     if malicious > scale.malicious:
         points = max(_odds(min(malicious, SURE)) - _odds(scale.malicious), 0) / ODDS_PER_POINT
     unusual: cython.bint = anomaly > scale.anomaly and points < ANOMALY_POINTS and _out_of_character(clue.features)
+    unusual = unusual and clue.features.since_join > REJOINING
     if not points and not unusual:
         return False
     row, note = clue.row, clue.note

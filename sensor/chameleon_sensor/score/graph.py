@@ -45,9 +45,9 @@ class Graph:
 
     def __call__(self, features: Floats) -> Floats:
         """Score rows of the whole catalogue."""
-        chosen = np.empty((len(features), len(self.columns)), np.float32)
-        gather(features, self.columns, chosen)
-        scores = np.empty(len(features), np.float32)
+        scores, chosen = np.empty(len(features), np.float32), np.empty((_BATCH, len(self.columns)), np.float32)
         for start in range(0, len(features), _BATCH):
-            scores[start : start + _BATCH] = self._session.run(None, {self._input: chosen[start : start + _BATCH]})[0]
+            batch = features[start : start + _BATCH]
+            gather(batch, self.columns, chosen)
+            scores[start : start + _BATCH] = self._session.run(None, {self._input: chosen[: len(batch)]})[0]
         return scores

@@ -1,6 +1,12 @@
+import dataclasses
+
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from chameleon_sensor.bundle.load import load_bundle
+from chameleon_sensor.bundle.manifest import STARTER, Thresholds
+from chameleon_sensor.pipeline import Pipeline
 from chameleon_sensor.present.text import seconds_of
 from chameleon_sensor.read.block import Block, Proto
 from chameleon_sensor.records.rule import Policy, Rule, Scope
@@ -120,3 +126,17 @@ def test_sensitivity_scales_the_evidence_needed():
     rows = joined(routine(), sweep(NOON, pause=5))
     dull, keen = (alerts_of(rows, Policy(sensitivity=factor))[0].detected_at for factor in (0.2, 2))
     assert keen < dull
+
+
+def test_leaving_out_anomaly_scores_that_cannot_count_changes_no_incident():
+    starter = load_bundle(STARTER)
+    keen = replace(starter.manifest, thresholds=Thresholds(malicious=0.9999, anomaly=0, alert=1))
+    rows = joined(routine(48), calls(48 * HOUR + 60 * np.arange(30), resp="45.1.1.1"))
+    found = []
+    for every_score in (True, False):
+        pipeline = Pipeline(dataclasses.replace(starter, manifest=keen))
+        scores = pipeline.feed(Block(rows), every_score=every_score)
+        found.append(pipeline.incidents())
+        assert np.count_nonzero(scores.anomaly) == (len(rows) if every_score else 30)
+    assert found[0] == found[1]
+    assert [it.kind for it in found[0]] == ["anomaly"]

@@ -16,7 +16,7 @@ from chameleon_sensor.bundle.load import Bundle, load_bundle
 from chameleon_sensor.bundle.manifest import Screen, read_model
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_trainer.data.captures import Capture
-from chameleon_trainer.models.lineage import INHERITED, Ancestor, margins
+from chameleon_trainer.models.lineage import Ancestor, margins
 from chameleon_trainer.models.trees import EVERY_COLUMN, Floats, Shape, grow
 from chameleon_trainer.recipe.choose import corrective_columns
 from chameleon_trainer.recipe.lessons import Lessons, Material, gather
@@ -74,7 +74,7 @@ def mend(captures: Sequence[Capture], out: Path, *, parent: Path, version: str, 
         autoencoder=autoencoder,
         # A few rough trees cannot follow a narrow correction, so they may clear a row but never condemn one.
         screen=Screen(screen, sifter.low, 1.0),
-        trained_on={"parent": live.manifest.version, INHERITED: ancestor.trees, **counts, "seed": seed},
+        trained_on={"parent": live.manifest.version, **counts, "seed": seed},
         scores={},
     )
     write_bundle(out, manifest, graphs)

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 
 INPUT = "features"
 OUTPUT = "score"
-OPSETS = {"": 17, "ai.onnx.ml": 3}
-IR_VERSION = 8
+OPSETS = {"": 17, "ai.onnx.ml": 5}  # whose trees take half the memory to load that those of 3 do
+IR_VERSION = 10
+LESS_THAN = 1  # a branch's mode
 TOLERANCE = 1e-3  # absolute for scores below 1, relative above
 
 
@@ -102,39 +103,46 @@ def export_booster(booster: "Booster") -> bytes:
     if learner["objective"]["name"] != "binary:logistic" or any(t["categories"] for t in trees):
         raise ValueError("only binary:logistic boosters on numeric features can be exported")
 
-    table: defaultdict[str, list[Any]] = defaultdict(list)
-    for number, tree in enumerate(trees):
-        reached = [0]  # pruning leaves unreachable nodes in XGBoost's arrays
-        for node in reached:
-            left, right = tree["left_children"][node], tree["right_children"][node]
-            value, leaf = float(tree["split_conditions"][node]), left < 0
-            row = {
-                "nodes_treeids": number,
-                "nodes_nodeids": node,
-                "nodes_modes": "LEAF" if leaf else "BRANCH_LT",
-                "nodes_featureids": 0 if leaf else tree["split_indices"][node],
-                "nodes_values": value,
-                "nodes_truenodeids": max(left, 0),
-                "nodes_falsenodeids": max(right, 0),
-                "nodes_missing_value_tracks_true": int(tree["default_left"][node]),
-            }
-            if leaf:
-                row.update(target_treeids=number, target_nodeids=node, target_ids=0, target_weights=value)
-            else:
-                reached += [left, right]
-            for attribute, entry in row.items():
-                table[attribute].append(entry)
-
     prior = float(learner["learner_model_param"]["base_score"].strip("[]"))
-    graph = _Graph("trees", booster.num_features())
-    margin = graph.add(
-        "TreeEnsembleRegressor",
-        INPUT,
-        domain="ai.onnx.ml",
-        n_targets=1,
-        base_values=[float(np.log(prior / (1 - prior)))],
+    return _export_trees(trees, booster.num_features(), float(np.log(prior / (1 - prior))))
+
+
+def _ensemble(trees: list[dict[str, Any]]) -> dict[str, Any]:
+    """The attributes of a TreeEnsemble, which numbers its branches and its leaves apart."""
+    table: defaultdict[str, list[Any]] = defaultdict(list)
+    for tree in trees:
+        first, branches = len(table["nodes_splits"]), [0]
+        table["tree_roots"].append(first)
+        for node in branches:  # pruning leaves unreachable nodes in XGBoost's arrays
+            table["nodes_featureids"].append(tree["split_indices"][node])
+            table["nodes_splits"].append(tree["split_conditions"][node])
+            table["nodes_missing_value_tracks_true"].append(int(tree["default_left"][node]))
+            for side, children in (("true", "left_children"), ("false", "right_children")):
+                child = max(tree[children][node], 0)  # a tree that is one leaf becomes a branch with it on both sides
+                leaf = tree["left_children"][child] < 0
+                table[f"nodes_{side}leafs"].append(int(leaf))
+                table[f"nodes_{side}nodeids"].append(len(table["leaf_weights"]) if leaf else first + len(branches))
+                if leaf:
+                    table["leaf_weights"].append(tree["split_conditions"][child])
+                else:
+                    branches.append(child)
+    tensors = {
+        name: numpy_helper.from_array(np.array(table[name], np.float32)) for name in ("nodes_splits", "leaf_weights")
+    }
+    modes = numpy_helper.from_array(np.full(len(table["nodes_splits"]), LESS_THAN, np.uint8))
+    return {
         **table,
-    )
+        **tensors,
+        "nodes_modes": modes,
+        "leaf_targetids": [0] * len(table["leaf_weights"]),
+        "n_targets": 1,
+    }
+
+
+def _export_trees(trees: list[dict[str, Any]], width: int, prior: float) -> bytes:
+    graph = _Graph("trees", width)
+    total = graph.add("TreeEnsemble", INPUT, domain="ai.onnx.ml", **_ensemble(trees))
+    margin = graph.add("Add", total, graph.constant(prior))
     graph.add("Reshape", graph.add("Sigmoid", margin), graph.constant([-1], np.int64))
     return graph.serialised()
 

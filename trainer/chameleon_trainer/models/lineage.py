@@ -6,11 +6,9 @@ correction, so the model does not grow from round to round.
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper
 
 from chameleon_sensor.bundle.load import load_bundle
 from chameleon_sensor.bundle.manifest import Manifest, read_model
@@ -18,62 +16,44 @@ from chameleon_sensor.errors import UserError
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.score.graph import Floats, Graph
 
-INHERITED = "inherited_trees"  # a key of a manifest's `trained_on`
-_OPERATORS = ["TreeEnsembleRegressor", "Sigmoid", "Reshape"]
-
-Attributes = dict[str, Any]
-
-
-def _attributes(model: onnx.ModelProto) -> Attributes:
-    return {attribute.name: helper.get_attribute_value(attribute) for attribute in model.graph.node[0].attribute}
-
-
-def _with_trees(model: onnx.ModelProto, attributes: Attributes) -> onnx.ModelProto:
-    del model.graph.node[0].attribute[:]
-    model.graph.node[0].attribute.extend(helper.make_attribute(*pair) for pair in attributes.items())
-    return model
-
-
-def _first(attributes: Attributes, trees: int) -> Attributes:
-    kept = dict(attributes)
-    for table in ("nodes_", "target_"):
-        numbers = attributes[f"{table}treeids"]
-        for name in attributes:
-            if name.startswith(table):
-                kept[name] = [value for value, number in zip(attributes[name], numbers, strict=True) if number < trees]
-    return kept
+_FRESH = ["TreeEnsemble", "Add", "Sigmoid", "Reshape"]
+_CORRECTED = ["TreeEnsemble", "TreeEnsemble", "Sum", "Sigmoid", "Reshape"]
 
 
 @dataclass(frozen=True, eq=False)
 class Ancestor:
     manifest: Manifest
     columns: tuple[int, ...]
-    trees: int
-    attributes: Attributes
-    margin: Graph  # the old trees' log-odds
+    ensemble: onnx.NodeProto  # the old trees
+    prior: onnx.TensorProto  # the log-odds that they add to
+    margin: Graph  # and the sum of both
 
     @classmethod
     def of(cls, folder: Path) -> "Ancestor":
         manifest = load_bundle(folder).manifest
         model = onnx.load_from_string(read_model(folder, manifest.classifier))
-        if [node.op_type for node in model.graph.node] != _OPERATORS:
+        nodes = model.graph.node
+        if [node.op_type for node in nodes] not in (_FRESH, _CORRECTED):
             raise UserError(f"{folder} was not made by `chameleon-trainer train`, so it cannot be continued from")
-        attributes = _attributes(model)
-        trees = int(manifest.trained_on.get(INHERITED) or max(attributes["nodes_treeids"]) + 1)
-        attributes = _first(attributes, trees)
+        if nodes[1].op_type == "TreeEnsemble":
+            nodes[2].input.remove(nodes[1].output[0])
+            del nodes[1]
+        nodes[2].op_type = "Identity"
         columns = tuple(NAMES.index(name) for name in manifest.classifier.features)
-        _with_trees(model, attributes).graph.node[1].op_type = "Identity"
+        used = max(next(it.ints for it in nodes[0].attribute if it.name == "nodes_featureids")) + 1
         graph = Graph(model.SerializeToString(), columns, str(folder))
-        return cls(manifest, columns[: max(attributes["nodes_featureids"]) + 1], trees, attributes, graph)
+        return cls(manifest, columns[:used], nodes[0], model.graph.initializer[0], graph)
 
     def joined(self, correction: bytes) -> bytes:
         """One graph of the old trees and new ones, whose columns must start with the old ones'."""
         model = onnx.load_from_string(correction)
-        new, both = _attributes(model), dict(self.attributes)
-        for name, values in new.items():
-            if name.startswith(("nodes_", "target_")):
-                both[name] = both[name] + ((np.array(values) + self.trees).tolist() if "treeids" in name else values)
-        return bytes(_with_trees(model, both).SerializeToString())
+        nodes = model.graph.node
+        model.graph.initializer[0].CopyFrom(self.prior)  # a correction has none of its own
+        nodes.insert(0, self.ensemble)
+        nodes[0].output[0] = "inherited"
+        nodes[2].op_type = "Sum"
+        nodes[2].input.append("inherited")
+        return bytes(model.SerializeToString())
 
 
 def margins(ancestor: Ancestor | None, features: Floats) -> Floats | None:

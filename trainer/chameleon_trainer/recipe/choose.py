@@ -111,7 +111,7 @@ def choose(training: Lessons, left_out: Lessons, method: Method, seed: int, budg
     ranked = list(dict.fromkeys([*first, *np.argsort(gains, kind="stable")[::-1].tolist()]))
     beyond = np.cumsum(gains[ranked][::-1])[::-1]  # the gain of each column and all that rank below it
     for share in watched(DROPPED, "Selecting features", "lists"):
-        columns = tuple(ranked[: max(np.count_nonzero(beyond > share), len(first))])
+        columns = tuple(ranked[: max(int(np.count_nonzero(beyond > share)), len(first))])
         f1, _ = trials(shape, columns)
         if f1 >= f1_all - MATCH:
             break

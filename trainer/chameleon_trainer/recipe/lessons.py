@@ -157,7 +157,8 @@ def gather(captures: Sequence[Capture], seed: int, effort: float = 1.0, view: Vi
     stages += [partial(simulated_scenes, seed, devices[at : at + LOT]) for at in devices[::LOT]]
     jobs = (delayed(_boil_down)(stage, pilot, [seed, number], view) for number, stage in enumerate(stages))
     lots = Parallel(-1 if len(devices) > 2 * LOT else 1, return_as="generator", max_nbytes=None)(jobs)
-    parts, scenes = [], []
+    parts: list[Lessons] = []
+    scenes: list[Scene] = []
     for lot in watched(lots, "Simulating and grafting", "lots"):
         parts.append(replace(lot.lessons, scene=lot.lessons.scene + len(scenes)))
         scenes += lot.scenes

@@ -15,7 +15,7 @@ from chameleon_sensor.errors import UserError
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.files import staged
 from chameleon_trainer.models.export import check_parity, export_autoencoder, export_booster
-from chameleon_trainer.models.lineage import INHERITED, Ancestor, margins
+from chameleon_trainer.models.lineage import Ancestor, margins
 from chameleon_trainer.models.trees import Floats, Trees
 from chameleon_trainer.recipe.fit import Fitted
 
@@ -102,7 +102,7 @@ def pack(
         screen=Screen(models["screen"], fitted.sifter.low, fitted.sifter.high),
         thresholds=thresholds,
         usual=fitted.usual,
-        trained_on=trained_on | ({INHERITED: ancestor.trees, "parent": ancestor.manifest.version} if ancestor else {}),
+        trained_on=trained_on | ({"parent": ancestor.manifest.version} if ancestor else {}),
         scores=_scores(fitted),
     )
     write_bundle(out, manifest, graphs)

@@ -10,8 +10,8 @@ from chameleon_trainer.recipe.lessons import Lessons
 from chameleon_trainer.recipe.scene import Flags
 
 SHAPE = Shape(trees=8, depth=7, rate=0.9, sampled=1.0, monotone=False, step=2)
-LOST = 0.004  # the share of the attacks' evidence that may be settled as benign
-HIGHEST_LOW, HIGH = 0.08, 0.97  # whatever the lessons allow, since other traffic will differ
+LOST = 0.025  # the share of the attacks' evidence that may be settled as benign
+HIGHEST_LOW, HIGH = 0.1, 0.97  # whatever the lessons allow, since other traffic will differ
 # A few rough trees would condemn some rare harmless things. So they condemn only a torrent of rows, where time matters.
 VOLUME = [NAMES.index(name) for name in ("port_failures", "port_peers_minute", "peer_minute", "new_ports_quarter")]
 TORRENT = 300

@@ -1,4 +1,4 @@
-"""Makes the C library give back the memory of a checkpoint or a page once that is done."""
+"""Makes the C library give back the memory of a checkpoint, a page or a loaded model once that is done."""
 
 import ctypes
 
@@ -14,3 +14,8 @@ def keep_heap_small() -> None:
         mallopt(_M_ARENA_MAX, 1)
         mallopt(_M_MMAP_THRESHOLD, LARGE_BYTES)
         mallopt(_M_TRIM_THRESHOLD, 2 * LARGE_BYTES)
+
+
+def give_back() -> None:
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
