@@ -42,7 +42,7 @@ def camera(number, day, *, leaking):
 @pytest.fixture(scope="module")
 def start(tmp_path_factory):
     folder = tmp_path_factory.mktemp("start") / "bundle"
-    train([], folder, effort=0.01, seed=7, version="start")
+    train([], folder, effort=0.04, seed=7, version="start")
     return folder
 
 
