@@ -34,6 +34,7 @@ cdef struct Clue:  # one suspicious row, as seen from the device that it is abou
     uint64_t peer_low
     uint64_t mac
     float weight  # 1 is enough to alert
+    float most  # that it can add, unless it is whole
     float ceiling  # that clues like this one can take a behaviour to
     uint8_t role
     uint8_t kind

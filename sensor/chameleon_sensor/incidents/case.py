@@ -20,9 +20,7 @@ from cython.cimports.libc.string import memcpy, memset, strncpy
 from chameleon_sensor.history.text import fit_domain
 
 HIGHEST = cython.declare(cython.float, 10)  # so that the evidence of even a huge scan fades within a day
-CONVINCING = cython.declare(cython.float, 2)  # clues that could reach this may go on to the highest score
 BESIDE = cython.declare(cython.float, 0.1)  # what the other behaviours count for, beside the strongest
-MOST_OF_AN_ALERT = cython.declare(cython.float, 0.4)  # that an ordinary row can be, so it takes three
 PAUSE = cython.declare(cython.float, 10)  # seconds after the last clue from which a clue counts in full
 HASTY = cython.declare(cython.float, 0.1)  # the least that one counts for
 LATE = cython.declare(cython.float, 0.25)  # what first appeared later in the device's life than this is called new
@@ -80,7 +78,7 @@ def _gain(case: pointer[Case], clue: pointer[Clue]) -> cython.float:
     if clue.whole:
         return float(clue.weight)
     pace: cython.float = min(max((clue.note.now - case.scored) / PAUSE, HASTY), 1) if case.connections else 1
-    return float(min(clue.weight * pace, MOST_OF_AN_ALERT))
+    return float(min(clue.weight * pace, clue.most))
 
 
 @cython.cfunc
@@ -109,8 +107,7 @@ def _behave(case: pointer[Case], clue: pointer[Clue], gain: cython.float, names:
     conduct.first_seen, conduct.last_seen = min(conduct.first_seen, row.ts), max(conduct.last_seen, note.end)
     conduct.gap = features.endpoint_gap
     conduct.weight += clue.weight
-    ceiling: cython.float = clue.ceiling if clue.ceiling < CONVINCING else HIGHEST
-    conduct.level = max(conduct.level, min(conduct.level + gain, ceiling))
+    conduct.level = max(conduct.level, min(conduct.level + gain, clue.ceiling, HIGHEST))
     conduct.sent += note.fresh_bytes
     if not note.repeat or not conduct.connections:
         conduct.connections += 1

@@ -25,6 +25,8 @@ from cython.cimports.libc.math import INFINITY, logf
 SURE = cython.declare(cython.float, 0.998)  # no score counts for more than this one
 ODDS_PER_POINT = cython.declare(cython.float, 3)  # in natural logarithms
 REPEATS = cython.declare(cython.float, 4)  # the same doubt many times over is no more than this many clues
+CONVINCING = cython.declare(cython.float, 0.5)  # the weight from which a clue is no doubt
+MOST_OF_AN_ALERT = cython.declare(cython.float, 0.4)  # that an ordinary row can be, so it takes three
 BROWSING = cython.declare(cython.float, 0.3)  # what such a row counts for
 ANOMALY_POINTS = cython.declare(cython.float, 0.1)
 REJOINING = cython.declare(cython.float, 60)  # seconds, in which much that a device does is unusual
@@ -112,7 +114,8 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
     elif (clue.kind == FLOOD and note.packets > HUGE_PACKETS) or note.fresh_bytes > HUGE_BYTES:
         clue.whole = True  # a flood or an upload may be a single row
     clue.role, clue.weight, clue.mac = SUSPECT, points / scale.alert, note.orig.mac
-    clue.ceiling = INFINITY if unusual else REPEATS * clue.weight
+    clue.most = MOST_OF_AN_ALERT
+    clue.ceiling = INFINITY if unusual or clue.weight >= CONVINCING else REPEATS * clue.weight
     clue.high, clue.low, clue.peer_high, clue.peer_low = row.orig_hi, row.orig_lo, row.resp_hi, row.resp_lo
     return True
 
@@ -125,7 +128,7 @@ def target(clue: pointer[Clue]) -> cython.void:
     clue.role, clue.kind, clue.mac = TARGET, FLOOD, clue.note.resp.mac
     clue.weight = 1 if clue.note.packets > HUGE_PACKETS else 0.05
     clue.many_peers = clue.many_ports = clue.whole = True
-    clue.ceiling = INFINITY
+    clue.most = clue.ceiling = INFINITY
     clue.high, clue.low, clue.peer_high, clue.peer_low = row.resp_hi, row.resp_lo, row.orig_hi, row.orig_lo
 
 

@@ -136,6 +136,7 @@ class Sieve:
                 rule.hidden += 1
                 return False
         clue.weight *= sensitivity
+        clue.most *= sensitivity
         clue.ceiling *= sensitivity
         clue.may_alert = action == ALERT
         return True

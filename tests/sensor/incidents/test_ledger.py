@@ -124,7 +124,7 @@ def test_the_narrowest_scope_decides():
 
 def test_sensitivity_scales_the_evidence_needed():
     rows = joined(routine(), sweep(NOON, pause=5))
-    dull, keen = (alerts_of(rows, Policy(sensitivity=factor))[0].detected_at for factor in (0.2, 2))
+    dull, keen = (alerts_of(rows, Policy(sensitivity=factor))[0].detected_at for factor in (0.1, 2))
     assert keen < dull
 
 
