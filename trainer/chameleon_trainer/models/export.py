@@ -104,7 +104,11 @@ def export_booster(booster: "Booster") -> bytes:
         raise ValueError("only binary:logistic boosters on numeric features can be exported")
 
     prior = float(learner["learner_model_param"]["base_score"].strip("[]"))
-    return _export_trees(trees, booster.num_features(), float(np.log(prior / (1 - prior))))
+    graph = _Graph("trees", booster.num_features())
+    total = graph.add("TreeEnsemble", INPUT, domain="ai.onnx.ml", **_ensemble(trees))
+    margin = graph.add("Add", total, graph.constant(np.log(prior / (1 - prior))))
+    graph.add("Reshape", graph.add("Sigmoid", margin), graph.constant([-1], np.int64))
+    return graph.serialised()
 
 
 def _ensemble(trees: list[dict[str, Any]]) -> dict[str, Any]:
@@ -137,14 +141,6 @@ def _ensemble(trees: list[dict[str, Any]]) -> dict[str, Any]:
         "leaf_targetids": [0] * len(table["leaf_weights"]),
         "n_targets": 1,
     }
-
-
-def _export_trees(trees: list[dict[str, Any]], width: int, prior: float) -> bytes:
-    graph = _Graph("trees", width)
-    total = graph.add("TreeEnsemble", INPUT, domain="ai.onnx.ml", **_ensemble(trees))
-    margin = graph.add("Add", total, graph.constant(prior))
-    graph.add("Reshape", graph.add("Sigmoid", margin), graph.constant([-1], np.int64))
-    return graph.serialised()
 
 
 def check_parity(model: bytes, rows: Floats, expected: ArrayLike, name: str = "model") -> float:
