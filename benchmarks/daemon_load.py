@@ -22,6 +22,7 @@ import click
 import numpy as np
 
 from benchmarks.spoofing import spoofed_rows
+from chameleon_sensor.bundle.shelf import Shelf
 from chameleon_sensor.read.block import Block, Rows
 from chameleon_sensor.read.write import format_header, format_rows
 from chameleon_sensor.store.incidents import Query, read_headlines
@@ -32,6 +33,7 @@ from tests.support.conn_lines import HEADER
 from tests.support.daemon import SENSOR, Daemon
 from tests.support.fake_zeek import FakeZeek
 from tests.support.outbreak import calm, scan
+from tests.support.releases import shelved
 
 DAY = 86400
 SPOOFED_ROWS = 10_000_000
@@ -101,6 +103,10 @@ def memory(daemon: Daemon, zeek: FakeZeek) -> Iterator[Figure]:
     alerts = [one for one in read_headlines(daemon.state, Query(severity="medium")) if one.role == "suspect"]
     members = {member.mac for member in home.devices}
     yield Figure("Peak resident memory through ten million spoofed rows, MB", bench.proc("status", "VmHWM") / 1024, 150)
+    shelf = Shelf(daemon.state)
+    shelf.install(*shelved(shelf, daemon.state.parent / "next", "next"))
+    daemon.wait_for(lambda: daemon.metric("model_info", version="next"))
+    yield Figure("The same, once it has then changed its bundle, MB", bench.proc("status", "VmHWM") / 1024, 150)
     yield Figure("Infections in their midst that were missed, of 2", len(infected - {one.mac for one in alerts}), 0)
     yield Figure("Real devices pushed out", len(known - {device.key for device in read_devices(daemon.state)}), 0)
     yield Figure("Alerts on spoofed addresses", sum(one.mac not in members for one in alerts), 10)

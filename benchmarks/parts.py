@@ -5,6 +5,7 @@ Every variant is trained and calibrated on the same simulated traffic, so all th
 
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from chameleon_trainer.recipe.fit import AUTOENCODER, Plan, benign_rows
 from chameleon_trainer.recipe.lessons import gather
 
 PAPERS_FOUR = tuple(range(len(NAMES), len(NAMES) + 4))
-EFFORT = 0.4
+WITHHELD = "scan", "brute-force", "command-and-control", "flood", "exfiltration"
 QUIET_HOSTS = "lock", "hub"  # in a recorded host's name
 
 
@@ -65,7 +66,7 @@ class Logs:
 
 def main() -> None:
     captures, rng = load_captures([Path(sys.argv[1])]), np.random.default_rng(0)
-    material = gather([], 0, EFFORT, view=widened)
+    material = gather([], 0, view=widened)
     fitted, checked = material.split(material.without(()), {}, 0)
     training, left_out = material.of(fitted), material.of(checked)
     scenes = [material.scenes[number] for number in np.flatnonzero(checked)]
@@ -89,25 +90,25 @@ def main() -> None:
         caught = (share[0] for share in (it.grafts_caught, it.disguised_grafts_caught, it.infected_caught))
         print("", name, false, *caught, it.median_seconds_to_catch_a_graft, f"{f1:.3f}", "", sep=" | ", flush=True)
 
-    size, selected = len(choice.columns), trees_on(choice.columns)
+    def trees_without(kind):
+        return trees_on(choice.columns, material.of(fitted & np.array([it.attack != kind for it in material.scenes])))
+
+    size = len(choice.columns)
+    lists = {f"{size} selected": choice.columns, f"all {len(NAMES)}": EVERY_COLUMN}
+    lists |= {f"{size} at random ({n})": sorted(rng.permutation(len(NAMES))[:size].tolist()) for n in (1, 2, 3)}
+    lists["the paper's four"] = PAPERS_FOUR
+    with ThreadPoolExecutor(2) as pool:
+        variants, unaware = list(pool.map(trees_on, lists.values())), list(pool.map(trees_without, WITHHELD))
     print(choice.shape, "\n| variant | false alerts | grafts | disguised | infected | median s | F1 |")
-    report(f"trees and autoencoder, {size} selected features", selected, anomaly)
-    report("trees alone", selected, silent)
+    report("trees and autoencoder", variants[0], anomaly)
     report("autoencoder alone", silent, anomaly)
-    report(f"trees alone, all {len(NAMES)} features", trees_on(EVERY_COLUMN), silent)
-    for _ in range(3):
-        report(
-            f"trees alone, {size} random features",
-            trees_on(sorted(rng.permutation(len(NAMES))[:size].tolist())),
-            silent,
-        )
-    report("trees alone, the paper's four", trees_on(PAPERS_FOUR), silent)
+    for name, trees in zip(lists, variants, strict=True):
+        report(f"trees alone, {name}", trees, silent)
 
     quiet = [replace(it, host=it.host and it.name.endswith(QUIET_HOSTS)) for it in captures]
     staged = Logs.of(case for at in (0.3, 0.6) for case in staged_cases(quiet, at) if case.kind == "graft")
     print("| kind withheld from the trees | attacks | trees alone | with the autoencoder |")
-    for kind in ("scan", "brute-force", "command-and-control", "flood", "exfiltration"):
-        trees = trees_on(choice.columns, material.of(fitted & np.array([it.attack != kind for it in material.scenes])))
+    for kind, trees in zip(WITHHELD, unaware, strict=True):
         thresholds = thresholds_of(trees, anomaly)
         alone, both = (
             [bool(it.catch) for it in staged.judged(trees, second, thresholds) if it.case.attack_kind == kind]

@@ -1,6 +1,7 @@
 """The whole `scan` process beside zat's bare reader, on the same log: python benchmarks/scan.py [--tenfold] [LOG]
 
-Without LOG it simulates 300 devices, with scans and floods among them.
+Without LOG it simulates 300 devices, with scans and floods among them. A folder of captures is played one after
+another, until the log is as long.
 """
 
 import argparse
@@ -32,6 +33,25 @@ def simulate(path: Path, rows: int) -> None:
     from chameleon_trainer.simulate.site import busy_site
 
     write_log(path, islice(busy_site(7).blocks(), round(1.03 * rows / BLOCK_ROWS)))
+
+
+def replay(folder: Path, path: Path, rows: int) -> None:
+    from itertools import cycle
+
+    from chameleon_sensor.read.block import Block
+    from chameleon_sensor.read.write import write_log
+    from chameleon_trainer.data.captures import load_captures
+
+    def blocks(left: int, now: float):
+        for capture in cycle(load_captures([folder])):
+            part = capture.rows[:left].copy()
+            part["ts"] += now - part["ts"].min()
+            left, now = left - len(part), part["ts"].max()
+            yield Block(part, {})
+            if not left:
+                return
+
+    write_log(path, blocks(rows, 1e9))
 
 
 def convert(log: Path, folder: Path) -> None:
@@ -68,14 +88,18 @@ def scan(*words: object) -> tuple[int, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("log", nargs="?", type=Path, help="a TSV conn.log of your own")
+    parser.add_argument("log", nargs="?", type=Path, help="a TSV conn.log of your own, or a folder of captures")
     parser.add_argument("--tenfold", action="store_true", help="also scan ten times the rows (3 GB of scratch space)")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        log = options.log or folder / "conn.log"
+        log = folder / "conn.log"
         if not options.log:
             apart(simulate, log, ROWS)
+        elif options.log.is_dir():
+            apart(replay, options.log, log, ROWS)
+        else:
+            log = options.log
         apart(convert, log, folder)
         runs = {"TSV": [log], "gzip": [folder / "conn.log.gz"], "JSON": [folder / "conn.json"]}
         runs["TSV, with --scores"] = [log, "--scores", folder / "scores.csv"]

@@ -22,6 +22,7 @@ from chameleon_sensor.records.incident import KINDS, ROLES, Incident, Status
 from chameleon_sensor.records.rule import Policy
 from chameleon_sensor.score.graph import Floats
 from chameleon_sensor.score.reasons import reasons
+from chameleon_sensor.score.repeats import Repeats
 
 DEFAULT_POLICY = Policy()
 
@@ -59,7 +60,8 @@ class Pipeline:
         self._extractor = Extractor(policy.networks)
         self._ledger = Ledger(bundle.manifest.thresholds, Sieve(policy))
         self._ledger.decide(policy.closed, 0, 0)
-        self._tables = self._extractor.tables | self._ledger.tables
+        self._repeats = Repeats()
+        self._tables = self._extractor.tables | self._repeats.tables | self._ledger.tables
         self._saved_at = 0
         self._connections = self._no_local_end = 0
         self._prefixes = PrefixGuess()
@@ -81,7 +83,7 @@ class Pipeline:
         extracted = self._extractor.extract(block.rows, block.names)
         features = extracted.features
         anomaly = self._bundle.autoencoder(features) if every_score else self._anomaly_as_evidence(features)
-        scores = Scores(extracted, self._bundle.malicious(features), anomaly)
+        scores = Scores(extracted, self._bundle.malicious(extracted, self._repeats), anomaly)
         scores.enter(self._ledger, block.names)
         self._connections += len(block.rows) - int(np.count_nonzero(block.rows["interim"]))
         if extracted.foreign:

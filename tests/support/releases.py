@@ -1,6 +1,8 @@
 """Bundles whose verdicts are plain to see, and a real repository behind a real web server that can misbehave."""
 
 import hashlib
+import json
+import shutil
 import threading
 import time
 from contextlib import suppress
@@ -11,11 +13,20 @@ import msgspec
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from chameleon_sensor.bundle.manifest import MANIFEST, Manifest, Model, Thresholds
+from chameleon_sensor.bundle.manifest import MANIFEST, STARTER, Manifest, Model, Thresholds
+from chameleon_sensor.bundle.shelf import Release, digest
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_trainer.publish.repository import Repository
 
 NEVER = 1e30
+
+
+def shelved(shelf, folder, version):
+    """What `Shelf.install` takes, for a copy of the starter bundle under another version."""
+    shutil.copytree(STARTER, folder)
+    (folder / MANIFEST).write_text(json.dumps(json.loads((folder / MANIFEST).read_text()) | {"version": version}))
+    shelf.folder.mkdir(exist_ok=True)
+    return folder, Release(version, digest(folder), 0, "test", "stable", "")
 
 
 def _graph(above):

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from chameleon_sensor.bundle.manifest import Manifest, Model, read_manifest, read_model
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.features.catalogue import NAMES
+from chameleon_sensor.features.extract import Extracted
 from chameleon_sensor.heap import give_back
 from chameleon_sensor.score.graph import Floats, Graph
+from chameleon_sensor.score.repeats import Repeats
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,12 @@ class Bundle:
     autoencoder: Graph  # how unusual
     screen: Graph | None
 
-    def malicious(self, features: Floats) -> Floats:
-        """The classifier's scores, with the clear rows settled by the screen."""
-        bounds = self.manifest.screen
-        if not self.screen or not bounds:
-            return self.classifier(features)
-        scores = self.screen(features)
-        unclear = np.flatnonzero((scores > bounds.low) & (scores < bounds.high))
-        scores[unclear] = self.classifier(features.take(unclear, axis=0))
+    def malicious(self, extracted: Extracted, repeats: Repeats) -> Floats:
+        """The classifier's scores, except where the screen clears a row or the row repeats others."""
+        if not self.screen or not self.manifest.screen:
+            return self.classifier(extracted.features)
+        scores, model = self.screen(extracted.features), int(self.manifest.classifier.sha256[:16], 16)
+        repeats.refine(extracted, scores, self.manifest.screen.low, self.classifier, model)
         return scores
 
 

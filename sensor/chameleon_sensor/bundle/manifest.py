@@ -27,11 +27,10 @@ class Model(Struct, frozen=True):
 
 
 class Screen(Struct, frozen=True):
-    """A few trees that imitate the classifier. Its score stands, unless it lies between the two bounds."""
+    """A few trees that imitate the classifier. Its score stands if it is no more than `low`."""
 
     model: Model
     low: float
-    high: float
 
 
 class Thresholds(Struct, frozen=True):

@@ -181,7 +181,7 @@ def _kin(tables: pointer[Tables], row: pointer[Row], note: pointer[Note], endpoi
     new: cython.bint = not endpoint.slot.count
     endpoint.visited = note.known
     if new:
-        endpoint.network_first = endpoint.source_first = note.known
+        endpoint.network_first = endpoint.source_first = endpoint.slot.first
     if note.scope == INTERNET:
         key = mix(row.resp_hi >> 32, 0 if row.resp_hi else row.resp_lo >> 16)
         network = cast(pointer[Slot], entry(tables, tables.networks, sizeof(Slot), NETWORKS, key, note, address(left)))

@@ -25,6 +25,8 @@ def entry(
     """The originator's entry for a key, or a new one. `left` is set to what time has left of the entry's counts."""
     ways = ways_of(table, size, quota, key, note)
     short_key = cast(uint32_t, key)
+    # A session is logged when it ends, and is no newer for that.
+    began: uint32_t = note.known - min(cast(uint32_t, note.duration), note.known)
     slot: pointer[Slot] = cython.NULL
     for way in range(WAYS):
         slot = cast(pointer[Slot], ways + size * way)
@@ -33,7 +35,7 @@ def entry(
         if slot.key == short_key:
             left[0] = fading(tables, note.now - slot.stamp)
             slot.pause = max(slot.pause, note.now - slot.stamp)
-            slot.stamp = note.now
+            slot.stamp, slot.first = note.now, min(slot.first, began)
             slot.count = max(slot.count * left.days, 1e-3)
             if slot.answers:
                 slot.answers = max(slot.answers * left.days, 1e-4)
@@ -41,7 +43,7 @@ def entry(
     else:
         slot = _stalest(ways, size, note.now)
     memset(slot, 0, size)
-    slot.stamp, slot.key, slot.owner, slot.first = note.now, short_key, note.orig.serial, note.known
+    slot.stamp, slot.key, slot.owner, slot.first = note.now, short_key, note.orig.serial, began
     left[0] = Counts(1, 1, 1, 1)
     return slot
 

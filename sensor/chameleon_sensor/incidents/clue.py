@@ -30,6 +30,8 @@ MOST_OF_AN_ALERT = cython.declare(cython.float, 0.4)  # that an ordinary row can
 BROWSING = cython.declare(cython.float, 0.3)  # what such a row counts for
 ANOMALY_POINTS = cython.declare(cython.float, 0.1)
 REJOINING = cython.declare(cython.float, 60)  # seconds, in which much that a device does is unusual
+FAST = cython.declare(cython.float, 60)  # connections in a minute, or packets in a second
+STRAYS = cython.declare(cython.float, 5)  # in a quarter of an hour
 HUGE_PACKETS = cython.declare(cython.float, 10_000)
 HUGE_BYTES = cython.declare(cython.float, 20e6)
 
@@ -44,9 +46,10 @@ def _odds(probability: cython.float) -> cython.float:
 @cython.cfunc
 @cython.exceptval(check=False)
 def _out_of_character(f: pointer[Features]) -> cython.bint:
-    """Unusual is evidence only of a quiet device with a day's past, at an endpoint that is no part of that past."""
+    """Unusual is evidence only of a quiet device with a day's past, that speaks to a new endpoint in a new way."""
     quiet: cython.bint = f.friends_usual < 6 and f.known_seconds > 86400
-    return bool(quiet and f.endpoint_lateness > 0.5 and f.outage < 0.3 and not f.broadcast)
+    steady: cython.bint = f.outage < 0.3 and f.since_join > REJOINING
+    return bool(quiet and steady and f.endpoint_lateness > 0.5 and f.shape_lateness > 0.5 and not f.broadcast)
 
 
 @cython.cfunc
@@ -56,6 +59,16 @@ def _is_browsing(f: pointer[Features]) -> cython.bint:
     return bool(
         f.web_port and not f.failed and f.endpoint_count < 7 and f.friends_quarter > 12 and f.port_dead_share < 0.2
     )
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _is_excused(clue: pointer[Clue]) -> cython.bint:
+    """It says nothing to fail while everyone does, short of a fast scan or a flood, or to send the odd late packet."""
+    f = clue.features
+    if f.no_handshake and f.failed and f.port_failures < STRAYS and f.peer_new_ports < STRAYS and f.packet_rate < FAST:
+        return True
+    return bool(clue.note.uplink_down and f.dead_minute < FAST and clue.note.packets < HUGE_PACKETS)
 
 
 @cython.cfunc
@@ -97,13 +110,12 @@ def suspect(clue: pointer[Clue], scale: pointer[Scale], malicious: cython.float,
     if malicious > scale.malicious:
         points = max(_odds(min(malicious, SURE)) - _odds(scale.malicious), 0) / ODDS_PER_POINT
     unusual: cython.bint = anomaly > scale.anomaly and points < ANOMALY_POINTS and _out_of_character(clue.features)
-    unusual = unusual and clue.features.since_join > REJOINING
     if not points and not unusual:
         return False
     row, note = clue.row, clue.note
     _name_kind(clue)
-    if note.uplink_down and clue.features.dead_minute < 60 and note.packets < HUGE_PACKETS:
-        return False  # while nothing answers anyone, failing says nothing, short of a fast scan or a flood
+    if _is_excused(clue):
+        return False
     clue.whole = False
     if _is_browsing(clue.features):
         points *= BROWSING

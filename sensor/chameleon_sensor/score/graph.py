@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 
 from chameleon_sensor.errors import UserError
+from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.score.gather import gather
 
 Floats = NDArray[np.float32]
@@ -32,6 +33,7 @@ def open_session(content: bytes) -> onnxruntime.InferenceSession:
 class Graph:
     def __init__(self, content: bytes, columns: Sequence[int], name: str) -> None:
         self.columns = np.array(columns, np.int32)
+        self._takes_all = list(columns) == list(range(len(NAMES)))
         trial = np.ones((3, len(columns)), np.float32)
         try:
             self._session = open_session(content)
@@ -48,6 +50,8 @@ class Graph:
         scores, chosen = np.empty(len(features), np.float32), np.empty((_BATCH, len(self.columns)), np.float32)
         for start in range(0, len(features), _BATCH):
             batch = features[start : start + _BATCH]
-            gather(batch, self.columns, chosen)
-            scores[start : start + _BATCH] = self._session.run(None, {self._input: chosen[: len(batch)]})[0]
+            if not self._takes_all:
+                gather(batch, self.columns, chosen)
+                batch = chosen[: len(batch)]
+            scores[start : start + _BATCH] = self._session.run(None, {self._input: batch})[0]
         return scores

@@ -7,12 +7,11 @@ from chameleon_sensor.present.text import seconds_of
 from chameleon_sensor.read.block import Label, Proto, Rows
 from chameleon_sensor.read.names import name_key
 from chameleon_sensor.records.address import pack, pack_mac
+from chameleon_sensor.records.hashing import mix
 from chameleon_sensor.records.incident import Behaviour, Incident
 from chameleon_sensor.store.decisions import Verdict
 
 Mask = NDArray[np.bool_]
-
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _has_address(rows: Rows, end: str, address: str) -> Mask:
@@ -47,7 +46,7 @@ class Labeller:
         """Which of these rows the verdict is about."""
         own = is_device(rows, self._own, self.incident)
         before = rows["ts"] + rows["duration"] < self.start
-        endpoints = (rows[f"{self._other}_hi"] * _MIX + rows[f"{self._other}_lo"]) * _MIX + rows["resp_p"]
+        endpoints = mix(rows[f"{self._other}_hi"], rows[f"{self._other}_lo"], rows["resp_p"])
         self._familiar.update(endpoints[own & before & (rows["resp_bytes"] > 0)].tolist())
         during = own & ~before & (rows["ts"] < self.end)
         marked: Mask = np.isin(rows["uid"], self._cited) & ~before

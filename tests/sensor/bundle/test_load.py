@@ -11,6 +11,7 @@ from chameleon_sensor.bundle.manifest import STARTER
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.features.extract import Extractor
 from chameleon_sensor.read.block import Label
+from chameleon_sensor.score.repeats import Repeats
 from chameleon_trainer.simulate.site import site
 
 
@@ -65,8 +66,8 @@ def test_a_model_that_names_other_files_is_refused(folder, monkeypatch):
 def test_the_screen_settles_most_rows_and_keeps_the_evidence():
     bundle = load_bundle(STARTER)
     rows = site(4, 8, 1, infected=["worm-bot", "guess-many"]).rows()
-    features = Extractor().extract(rows).features
-    screened, full = bundle.malicious(features), bundle.classifier(features)
+    extracted = Extractor().extract(rows)
+    screened, full = bundle.malicious(extracted, Repeats()), bundle.classifier(extracted.features)
     threshold = bundle.manifest.thresholds.malicious
     assert np.mean(screened != full) > 0.6
     kept = screened[(full > threshold) & (rows["label"] == Label.MALICIOUS)] > threshold

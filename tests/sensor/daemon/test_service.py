@@ -13,14 +13,15 @@ import sys
 import time
 from contextlib import closing
 
-from chameleon_sensor.bundle.manifest import MANIFEST, STARTER, read_manifest
-from chameleon_sensor.bundle.shelf import Release, Shelf, digest
+from chameleon_sensor.bundle.manifest import STARTER, read_manifest
+from chameleon_sensor.bundle.shelf import Shelf
 from chameleon_sensor.records.rule import Rule
 from chameleon_sensor.store.decisions import add_rule, add_verdict, name_device
 from chameleon_sensor.store.incidents import Query, read_incidents
 from chameleon_sensor.store.status import read_devices, read_status
 from tests.support.daemon import SENSOR
 from tests.support.outbreak import calm, scan
+from tests.support.releases import shelved
 from tests.support.webhook import webhook
 
 
@@ -154,21 +155,14 @@ def test_a_reload_applies_a_good_file_and_survives_a_bad_one(daemon, zeek):
     assert (daemon.metric("fault"), daemon.metric("incidents_total")) == (0, 1)
 
 
-def release(shelf, folder, version):
-    shutil.copytree(STARTER, folder)
-    (folder / MANIFEST).write_text(json.dumps(json.loads((folder / MANIFEST).read_text()) | {"version": version}))
-    shelf.folder.mkdir(exist_ok=True)
-    return folder, Release(version, digest(folder), 0, "test", "stable", "")
-
-
 def test_models_are_swapped_without_losing_history(daemon, zeek, tmp_path):
     daemon.start()
     feed(daemon, zeek, calm())
     shelf = Shelf(daemon.state)
-    shelf.install(*release(shelf, tmp_path / "good", "good"))
+    shelf.install(*shelved(shelf, tmp_path / "good", "good"))
     daemon.wait_for(lambda: daemon.metric("model_info", version="good"))
 
-    folder, damaged = release(shelf, tmp_path / "damaged", "damaged")
+    folder, damaged = shelved(shelf, tmp_path / "damaged", "damaged")
     next(folder.glob("*.onnx")).write_bytes(b"")
     shelf.install(folder, damaged)
     daemon.wait_for(lambda: daemon.metric("fault", part="model"))

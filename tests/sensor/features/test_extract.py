@@ -148,3 +148,14 @@ def test_a_session_that_is_logged_during_an_outage_does_not_end_it():
     assert features_of(joined(rows, later))["since_outage"][-1] == 0
     back = joined(rows, later, calls(12 * HOUR + 1200), calls(12 * HOUR + 1500, resp="45.1.1.1", **UNANSWERED))
     assert features_of(back)["since_outage"][-1] == pytest.approx(600, abs=1)
+
+
+@pytest.mark.parametrize("retried_first", [False, True])
+@pytest.mark.parametrize(("began", "absence"), [(-HOUR, 0), (2 * HOUR, 2 * HOUR)])
+def test_a_session_is_as_old_as_its_start_though_it_is_logged_at_its_end(began, absence, retried_first):
+    server = {"resp": "45.1.1.1", "resp_p": 8883}
+    session = calls(began, duration=12 * HOUR - began, **server)
+    retries = [calls(12 * HOUR + pause, **server | UNANSWERED) for pause in (10, 20)]
+    retries.insert(retried_first, session)
+    features = features_of(joined(routine(), *retries))
+    assert features["endpoint_absence"][-1] == features["port_absence"][-1] == pytest.approx(absence, abs=15)

@@ -5,6 +5,8 @@ from chameleon_sensor.read.block import Label
 from chameleon_trainer.simulate.addresses import ipv4, is_at, is_public
 from chameleon_trainer.simulate.devices import device
 from chameleon_trainer.simulate.host import Host
+from chameleon_trainer.simulate.order import ended
+from chameleon_trainer.simulate.site import site
 from chameleon_trainer.simulate.upsets import UPSETS, upset
 
 
@@ -25,7 +27,7 @@ def test_every_upset_changes_only_what_follows_its_onset(name, check_plausible):
         check_plausible(rows)
         assert np.array_equal(host.rows, before)
         assert (rows["label"] == Label.BENIGN).all()
-        assert np.array_equal(rows[rows["ts"] < onset - 1], before[before["ts"] < onset - 1])
+        assert np.array_equal(rows[ended(rows) < onset - 1], before[ended(before) < onset - 1])
         changed += not np.array_equal(rows, before)
     assert changed >= 8
 
@@ -44,6 +46,24 @@ def test_nothing_on_the_internet_answers_in_an_outage():
         during = outbound(upset(rng, host, onset, "outage"), onset, onset + 170)
         assert len(during) >= len(outbound(host, onset + 1, onset + 170))
         assert not during["resp_bytes"].any()
+
+
+def open_at(host, moment):
+    return np.count_nonzero(ended(outbound(host, 0, moment - 1)) > moment + 1)
+
+
+@pytest.mark.parametrize("name", ["outage", "server-down"])
+def test_no_session_lasts_through_the_loss_of_its_server(name):
+    rng = np.random.default_rng(0)
+    hosts = [device(rng, "plug", fresh=False) for _ in range(10)]
+    assert sum(open_at(host, host.at(0.5)) for host in hosts) > 2
+    assert not any(open_at(upset(rng, host, host.at(0.5), name), host.at(0.5)) for host in hosts)
+
+    home = site(1, 10, 5)
+    rows = home.rows()
+    struck = [(it.member.address, onset) for it in home.scripts for kind, onset, _ in it.upsets if kind == name]
+    assert struck
+    assert not any(open_at(Host(rows, address), onset) for address, onset in struck)
 
 
 def test_moved_servers_keep_their_ports_and_stay_moved(host):

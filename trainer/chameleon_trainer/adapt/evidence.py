@@ -10,8 +10,9 @@ from chameleon_sensor.pipeline import Pipeline
 from chameleon_sensor.present.text import seconds_of
 from chameleon_sensor.read.block import Block, Label, Rows
 from chameleon_sensor.records.address import unpack
+from chameleon_sensor.records.hashing import mix
 from chameleon_sensor.records.incident import Incident
-from chameleon_trainer.feed.dataset import Flags, mix
+from chameleon_trainer.feed.dataset import Flags
 from chameleon_trainer.feed.ranking import Source
 from chameleon_trainer.feed.sites import Site
 

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from chameleon_sensor.bundle.load import Bundle, load_bundle
 from chameleon_sensor.bundle.manifest import STARTER
-from chameleon_sensor.features.extract import Extractor
-from chameleon_sensor.score.graph import Floats
+from chameleon_sensor.features.extract import Extracted, Extractor
+from chameleon_sensor.score.repeats import Repeats
 from chameleon_trainer.adapt.evidence import Episode, Showing, on_everything, on_held_out
 from chameleon_trainer.adapt.report import Condition
 from chameleon_trainer.data.captures import Capture
@@ -43,13 +41,14 @@ class Record:
     size: int = 0
 
 
-def _slowdown(bundle: Bundle, features: Floats) -> float:
+def _slowdown(bundle: Bundle, logs: list[Extracted]) -> float:
     starter, best = load_bundle(STARTER), [float("inf")] * 2
     for _ in range(5):
         for place, timed in enumerate((bundle, starter)):
             start = time.thread_time()
-            timed.malicious(features)
-            timed.autoencoder(features)
+            for extracted in logs:
+                timed.malicious(extracted, Repeats())
+                timed.autoencoder(extracted.features)
             best[place] = min(best[place], time.thread_time() - start)
     return best[0] / best[1]
 
@@ -59,10 +58,10 @@ def measure(folders: list[Path], sites: list[Site], effort: float) -> list[Recor
     records = [Record(on_held_out(bundle, sites), on_everything(bundle, sites)) for bundle in bundles]
     benign = [site for site in sites if site.stream.folder == "benign" and site.stream.held_out.any()]
     homes = [Capture("a site", "", "benign", None, site.labelled(site.stream.held_out)) for site in benign]
-    timed: list[Floats] = []
+    timed: list[Extracted] = []
     for case in chain(simulated_cases(RESERVED_SEED, max(LEAST_CASES, round(CASES * effort))), staged_cases(homes)):
-        if sum(map(len, timed)) < TIMED_ROWS:
-            timed.append(Extractor(case.networks).extract(case.rows).features)
+        if sum(len(each.rows) for each in timed) < TIMED_ROWS:
+            timed.append(Extractor(case.networks).extract(case.rows))
         for bundle, record in zip(bundles, records, strict=True):
             outcome = replay(bundle, case)
             record.simulated_false += outcome.false_alerts
@@ -70,7 +69,7 @@ def measure(folders: list[Path], sites: list[Site], effort: float) -> list[Recor
                 record.simulated_attacks += 1
                 record.simulated_caught[case.name.partition(" ")[0]] += outcome.catch is not None
     for folder, bundle, record in zip(folders, bundles, records, strict=True):
-        record.slowdown = _slowdown(bundle, np.concatenate(timed))
+        record.slowdown = _slowdown(bundle, timed)
         record.size = sum((folder / model.file).stat().st_size for model in bundle.manifest.models)
     return records
 

@@ -59,7 +59,7 @@ def mend(captures: Sequence[Capture], out: Path, *, parent: Path, version: str, 
         columns = corrective_columns(columns, correct(EVERY_COLUMN))
     trees = correct(columns)
     scores = trees(features, margin)
-    sifter = imitate(lessons, scores, attack, columns, live.manifest.thresholds.malicious, seed)
+    sifter = imitate(lessons, scores, attack, live.manifest.thresholds.malicious, seed)
 
     graphs = export_trees(features, trees, sifter.trees, ancestor)
     unusual = live.manifest.autoencoder
@@ -72,8 +72,7 @@ def mend(captures: Sequence[Capture], out: Path, *, parent: Path, version: str, 
         version=version,
         classifier=classifier,
         autoencoder=autoencoder,
-        # A few rough trees cannot follow a narrow correction, so they may clear a row but never condemn one.
-        screen=Screen(screen, sifter.low, 1.0),
+        screen=Screen(screen, sifter.low),
         trained_on={"parent": live.manifest.version, **counts, "seed": seed},
         scores={},
     )

@@ -13,6 +13,7 @@ from chameleon_sensor.read.logs import read_all
 from chameleon_sensor.read.report import Report
 from chameleon_sensor.read.survey import survey
 from chameleon_sensor.records.address import pack, unpack
+from chameleon_sensor.records.hashing import mix
 
 INDEX = "index.tsv"
 HARMLESS = ("benign", "setup")
@@ -37,7 +38,7 @@ class Capture:
 
 def originators(rows: Rows, least: int = 1) -> list[str]:
     """The addresses that opened at least so many of the rows, busiest first."""
-    keys = rows["orig_hi"] * np.uint64(0x9E3779B97F4A7C15) ^ rows["orig_lo"]
+    keys = mix(rows["orig_hi"], rows["orig_lo"])
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     busiest = [first[i] for i in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)]]
     return [unpack(int(rows["orig_hi"][i]), int(rows["orig_lo"][i])) for i in busiest]

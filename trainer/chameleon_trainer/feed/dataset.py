@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chameleon_sensor.read.block import ROW, Label, Rows
+from chameleon_sensor.records.hashing import mix
 from chameleon_trainer.feed import intel
 from chameleon_trainer.feed.catalogue import Catalogue, Folder, Item
 from chameleon_trainer.feed.storage import Storage
@@ -34,15 +34,6 @@ class Stream:
     position: NDArray[np.int32]  # the row's place in its capture
     held_out: Flags
     trainable: Flags  # neither held out nor a copy of a row that is
-
-
-def mix(*columns: NDArray[Any]) -> Keys:
-    """A 64-bit hash of each row of these unsigned columns."""
-    mixed = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        mixed = (mixed ^ column) * np.uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> np.uint64(29)
-    return mixed
 
 
 def keys(rows: Rows) -> Keys:

@@ -14,6 +14,7 @@ from chameleon_sensor.pipeline import Scores
 from chameleon_sensor.present.text import seconds_of
 from chameleon_sensor.read.block import Label, Rows
 from chameleon_sensor.records.incident import Incident
+from chameleon_sensor.score.repeats import Repeats
 from chameleon_trainer.data.captures import originators
 from chameleon_trainer.judge.cases import QUIET, Case
 from chameleon_trainer.judge.exposure import device_days
@@ -80,5 +81,5 @@ def judge(case: Case, scores: Scores, thresholds: Thresholds) -> Outcome:
 
 def replay(bundle: Bundle, case: Case) -> Outcome:
     extracted = Extractor(case.networks).extract(case.rows)
-    scores = Scores(extracted, bundle.malicious(extracted.features), bundle.autoencoder(extracted.features))
+    scores = Scores(extracted, bundle.malicious(extracted, Repeats()), bundle.autoencoder(extracted.features))
     return judge(case, scores, bundle.manifest.thresholds)

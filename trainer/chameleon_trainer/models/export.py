@@ -23,6 +23,7 @@ INPUT = "features"
 OUTPUT = "score"
 OPSETS = {"": 17, "ai.onnx.ml": 5}  # whose trees take half the memory to load that those of 3 do
 IR_VERSION = 10
+GROVE = 32  # trees in a node; onnxruntime needs several times a node's size to load it
 LESS_THAN = 1  # a branch's mode
 TOLERANCE = 1e-3  # absolute for scores below 1, relative above
 
@@ -105,8 +106,11 @@ def export_booster(booster: "Booster") -> bytes:
 
     prior = float(learner["learner_model_param"]["base_score"].strip("[]"))
     graph = _Graph("trees", booster.num_features())
-    total = graph.add("TreeEnsemble", INPUT, domain="ai.onnx.ml", **_ensemble(trees))
-    margin = graph.add("Add", total, graph.constant(np.log(prior / (1 - prior))))
+    groves = [
+        graph.add("TreeEnsemble", INPUT, domain="ai.onnx.ml", **_ensemble(trees[start : start + GROVE]))
+        for start in range(0, len(trees), GROVE)
+    ]
+    margin = graph.add("Sum", *groves, graph.constant(np.log(prior / (1 - prior))))
     graph.add("Reshape", graph.add("Sigmoid", margin), graph.constant([-1], np.int64))
     return graph.serialised()
 

@@ -16,15 +16,15 @@ from chameleon_sensor.errors import UserError
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.score.graph import Floats, Graph
 
-_FRESH = ["TreeEnsemble", "Add", "Sigmoid", "Reshape"]
-_CORRECTED = ["TreeEnsemble", "TreeEnsemble", "Sum", "Sigmoid", "Reshape"]
+_INHERITED = "inherited"  # how the outputs of the old trees' nodes are named
+_ENDING = ["Sum", "Sigmoid", "Reshape"]
 
 
 @dataclass(frozen=True, eq=False)
 class Ancestor:
     manifest: Manifest
     columns: tuple[int, ...]
-    ensemble: onnx.NodeProto  # the old trees
+    groves: list[onnx.NodeProto]  # the old trees
     prior: onnx.TensorProto  # the log-odds that they add to
     margin: Graph  # and the sum of both
 
@@ -33,26 +33,28 @@ class Ancestor:
         manifest = load_bundle(folder).manifest
         model = onnx.load_from_string(read_model(folder, manifest.classifier))
         nodes = model.graph.node
-        if [node.op_type for node in nodes] not in (_FRESH, _CORRECTED):
+        groves = list(nodes[: -len(_ENDING)])
+        if not groves or [node.op_type for node in nodes] != ["TreeEnsemble"] * len(groves) + _ENDING:
             raise UserError(f"{folder} was not made by `chameleon-trainer train`, so it cannot be continued from")
-        if nodes[1].op_type == "TreeEnsemble":
-            nodes[2].input.remove(nodes[1].output[0])
-            del nodes[1]
-        nodes[2].op_type = "Identity"
+        old = [grove for grove in groves if grove.output[0].startswith(_INHERITED)] or groves
+        for correction in groves[len(old) :]:
+            nodes[-3].input.remove(correction.output[0])
+        del nodes[len(old) : len(groves)]
+        nodes[-2].op_type = "Identity"
         columns = tuple(NAMES.index(name) for name in manifest.classifier.features)
-        used = max(next(it.ints for it in nodes[0].attribute if it.name == "nodes_featureids")) + 1
+        used = max(max(it.ints) for grove in old for it in grove.attribute if it.name == "nodes_featureids") + 1
         graph = Graph(model.SerializeToString(), columns, str(folder))
-        return cls(manifest, columns[:used], nodes[0], model.graph.initializer[0], graph)
+        return cls(manifest, columns[:used], old, model.graph.initializer[0], graph)
 
     def joined(self, correction: bytes) -> bytes:
         """One graph of the old trees and new ones, whose columns must start with the old ones'."""
         model = onnx.load_from_string(correction)
         nodes = model.graph.node
         model.graph.initializer[0].CopyFrom(self.prior)  # a correction has none of its own
-        nodes.insert(0, self.ensemble)
-        nodes[0].output[0] = "inherited"
-        nodes[2].op_type = "Sum"
-        nodes[2].input.append("inherited")
+        for number, grove in enumerate(self.groves):
+            nodes.insert(number, grove)
+            nodes[number].output[0] = f"{_INHERITED}{number}"
+            nodes[-3].input.insert(number, nodes[number].output[0])
         return bytes(model.SerializeToString())
 
 

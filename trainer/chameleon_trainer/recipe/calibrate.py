@@ -14,10 +14,12 @@ from chameleon_trainer.recipe.scene import Scene
 
 # Of simulated devices, which have an upset every other day. A stricter budget costs more of the recorded attacks.
 FALSE_PER_DEVICE_DAY = 0.0025
-ANOMALY_ALLOWANCE = 0.1  # how many more false incidents the autoencoder may add, as a share of that budget
+ANOMALY_ALLOWANCE = 0.05  # how many more false incidents the autoencoder may add, as a share of that budget
+ANOMALY_MARGIN = 1.3  # devices in a whole site are busier than in a scene, and react to each other
 MALICIOUS = 0.6, 0.7, 0.8  # recorded attacks score lower than simulated ones, so a higher threshold is slow on them
 ALERTS = tuple(np.round(np.geomspace(0.8, 12.8, 41), 2).tolist())
-ANOMALY_SHARES = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0  # of benign rows that are out of character
+# Of the benign rows that are out of character:
+ANOMALY_SHARES = 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 0
 NEVER = 1e30
 SOON = 10  # rows
 
@@ -82,9 +84,9 @@ def calibrate(rehearsals: Sequence[Rehearsal], floor: Thresholds | None = None) 
     flagged = quiet
     for share in ANOMALY_SHARES:
         anomaly = float(np.quantile(unusual, 1 - share)) if len(unusual) else NEVER
-        both = Thresholds(trees.malicious, round(anomaly, 4), trees.alert)
-        flagged = [each for each in flagged if each.alerts(both)]
+        flagged = [each for each in flagged if each.alerts(Thresholds(trees.malicious, anomaly, trees.alert))]
         if len(flagged) <= ANOMALY_ALLOWANCE * allowed:
             break
-    false = len(harmless) - len(quiet) + len(flagged)
+    both = Thresholds(trees.malicious, round(ANOMALY_MARGIN * anomaly, 4), trees.alert)
+    false = len(harmless) - len(quiet) + sum(bool(each.alerts(both)) for each in flagged)
     return Calibration(both, false, round(days, 1), sum(bool(each.alerts(both)) for each in attacks), len(attacks))

@@ -20,7 +20,7 @@ from chameleon_trainer.selection.pareto import select_subsets
 Method = Literal["pso", "nsga2", "all"]
 
 # The largest of these costs about 8 us a row, and behind the screen only a few rows in a hundred reach it.
-AFFORDABLE = {"trees": Range(260, 320, step=20), "depth": Range(8, 10, step=1), "rate": Range(0.14, 0.2, step=0.02)}
+AFFORDABLE = {"trees": Range(260, 320, step=20), "depth": Range(9, 10, step=1), "rate": Range(0.14, 0.2, step=0.02)}
 # Rare harmless patterns need small leaves. Where the trees are already sure, an unlimited step in one would overshoot.
 CLASSIFIER = Shape(trees=0, depth=0, rate=0, sampled=0.25, damping=1, least_leaf=0.1, pruning=1.5, step=1)
 STRICTNESS = 10  # how much more a benign row weighs in the fitness, since only high scores lead to an alert
@@ -28,7 +28,7 @@ PARTICLES = 4
 TIE = 0.002  # of F1; within it, the cheaper model wins
 MATCH = 0.012  # and a list matches all features; two fits on the same ones can differ by about as much
 # Shares of the total gain to try doing without. F1 cannot see the rare harmless cases that some weak features are for.
-DROPPED = 0.01, 0.003, 0
+DROPPED = 0.025, 0.01, 0
 
 
 @dataclass(frozen=True)

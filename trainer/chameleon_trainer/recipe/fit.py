@@ -110,6 +110,6 @@ def fit(material: Material, among: Flags, folds: Mapping[str, int], plan: Plan) 
     calibration = calibrate(rehearsals, ancestor.manifest.thresholds if ancestor else None)
     recorded = np.array([scene.attack == "recorded" for scene in material.scenes])[lessons.scene]
     scores = malicious(trees, lessons.features)
-    sifter = imitate(lessons, scores, recorded, columns, calibration.thresholds.malicious, plan.seed)
+    sifter = imitate(lessons, scores, recorded, calibration.thresholds.malicious, plan.seed)
     usual = {name: float(f"{value:.4g}") for name, value in zip(NAMES, np.median(benign, axis=0), strict=True)}
     return Fitted(choice, trees, autoencoder, unusual, sifter, calibration, usual, lessons)

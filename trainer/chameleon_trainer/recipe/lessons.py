@@ -125,7 +125,7 @@ def _cut_down(scene: Scene, number: int, scores: Floats) -> Scene:
     else:
         needed = scores > SURELY_BENIGN
         odd = out_of_character(scene.extracted.features) & ~needed
-        needed = (needed & (np.cumsum(needed) <= MOST_REHEARSED)) | (odd & (np.cumsum(odd) <= MOST_REHEARSED // 16))
+        needed = (needed & (np.cumsum(needed) <= MOST_REHEARSED)) | (odd & (np.cumsum(odd) <= MOST_REHEARSED))
     return scene.take(np.flatnonzero(needed))
 
 

@@ -99,7 +99,7 @@ def pack(
         version=version or "local-" + hashlib.sha256(msgspec.json.encode((models, thresholds))).hexdigest()[:8],
         classifier=models["classifier"],
         autoencoder=models["autoencoder"],
-        screen=Screen(models["screen"], fitted.sifter.low, fitted.sifter.high),
+        screen=Screen(models["screen"], fitted.sifter.low),
         thresholds=thresholds,
         usual=fitted.usual,
         trained_on=trained_on | ({"parent": ancestor.manifest.version} if ancestor else {}),

@@ -34,6 +34,7 @@ class Host:
     rows: Rows
     address: str
     kind: str = "recorded"
+    surveyed: Place | None = None  # from an earlier version of the rows, since it is slow to work out
 
     @cached_property
     def start(self) -> float:
@@ -42,12 +43,6 @@ class Host:
     @cached_property
     def end(self) -> float:
         return float(self.rows["ts"].max())
-
-    def with_rows(self, rows: Rows) -> "Host":
-        """The same device in the same place, which is slow to work out."""
-        host = replace(self, rows=rows)
-        vars(host)["place"] = self.place
-        return host
 
     def at(self, fraction: float) -> float:
         return self.start + fraction * (self.end - self.start)
@@ -72,6 +67,8 @@ class Host:
     @cached_property
     def place(self) -> Place:
         """What the log shows of the device's network and stack, so that added rows look like its own."""
+        if self.surveyed:
+            return replace(self.surveyed, clouds=self.clouds)
         book, own = AddressBook(), self.opened
         me = book.number(*pack(self.address))
         guess = draw_place(Traits(me))

@@ -49,10 +49,10 @@ def merge(rows: Rows, extra: Rows, moment: Callable[[Rows], Floats] = written) -
     return join((rows, extra)).take(merge_order(rows, extra, moment))
 
 
-def stop_at(rows: Rows, end: float) -> Rows:
-    """Cut short, in place, the connections that are still open long after a log's last one began."""
-    late = np.flatnonzero((ended(rows) > end + _GRACE) & (rows["ts"] <= end))
-    duration = np.round(end + _GRACE - rows["ts"][late], 6)
+def stop_at(rows: Rows, end: float, grace: float = _GRACE) -> Rows:
+    """Cut short, in place, the connections that are still open `grace` seconds after `end`."""
+    late = np.flatnonzero((ended(rows) > end + grace) & (rows["ts"] <= end))
+    duration = np.round(end + grace - rows["ts"][late], 6)
     for side in ("orig", "resp") if len(late) else ():
         packets = rows[f"{side}_pkts"][late]
         fewer = np.maximum(np.ceil(packets * duration / rows["duration"][late]), np.minimum(packets, 8))

@@ -21,7 +21,7 @@ from chameleon_trainer.simulate.place import Place, Stack, Tap, private_net
 from chameleon_trainer.simulate.render import render
 from chameleon_trainer.simulate.streams import Source, interleaved
 from chameleon_trainer.simulate.traits import DAY, HOUR, Traits
-from chameleon_trainer.simulate.upsets import RECENT_ROWS, UPSETS, clouds_before, disturb, draw_upset
+from chameleon_trainer.simulate.upsets import RECENT_ROWS, UPSETS, clouds_before, disturb, draw_upset, sever
 
 START = 1_767_571_200.0  # Monday 5 January 2026, midnight UTC
 _PER_NET = 200
@@ -100,6 +100,7 @@ class Site:
             usual = join([earlier, rows])
             earlier = usual[-RECENT_ROWS:]
             for name, onset, seed in script.upsets:
+                rows = sever(Host(rows, member.address), name, onset)
                 if onset < max(end, rows["ts"].max(initial=0)):
                     if onset not in places:
                         places[onset] = replace(script.place, clouds=clouds_before(Host(usual, member.address), onset))

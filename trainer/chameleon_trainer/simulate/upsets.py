@@ -14,7 +14,7 @@ from chameleon_trainer.simulate.habits.setup import boot, set_up
 from chameleon_trainer.simulate.host import Host
 from chameleon_trainer.simulate.life import Life, Window
 from chameleon_trainer.simulate.makers import download, exchange, fail, lookup_habit, ping, upload
-from chameleon_trainer.simulate.order import merge, select, stop_at
+from chameleon_trainer.simulate.order import ended, merge, select, stop_at
 from chameleon_trainer.simulate.render import render
 from chameleon_trainer.simulate.traits import DAY, HOUR, MINUTE, Traits, new_seed
 
@@ -40,6 +40,17 @@ def _retries(life: Life) -> Floats:
     pause = trait.period(3, 5 * MINUTE)
     quick = [life.once(pause * (2.0**step - 1) / 32) for step in range(5 * trait.chance(0.4))]
     return np.concatenate((*quick, life.stage(pause if quick else 0).every(pause)))
+
+
+def sever(host: Host, name: str, onset: float) -> Rows:
+    """The host's rows, once an upset has ended its sessions with the internet, if it is one that does."""
+    if name not in ("outage", "server-down"):
+        return host.rows
+    broken = (host.rows["ts"] < onset) & (ended(host.rows) > onset)
+    if not broken.any():
+        return host.rows
+    broken &= _outbound(host)
+    return merge(select(host.rows, ~broken), stop_at(select(host.rows, broken), onset, grace=0))
 
 
 def _cut_off(life: Life, host: Host, cut: Flags, outcome: Outcome) -> Rows:
@@ -243,4 +254,5 @@ def upset(rng: np.random.Generator, host: Host, onset: float, name: str | None =
     name, end = name or draw_upset(trait), max(host.end + 1, onset + 15 * MINUTE)
     place = replace(host.place, clouds=clouds_before(host, onset))
     life = Life(trait, rng, place, Window(onset, end, _MOST_EVENTS), onset, prompt=True)
-    return host.with_rows(disturb(life, host, name, end))
+    host = replace(host, rows=sever(host, name, onset), surveyed=host.place)
+    return replace(host, rows=disturb(life, host, name, end))
