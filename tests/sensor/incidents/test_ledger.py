@@ -131,7 +131,7 @@ def test_sensitivity_scales_the_evidence_needed():
 def test_leaving_out_anomaly_scores_that_cannot_count_changes_no_incident():
     starter = load_bundle(STARTER)
     keen = replace(starter.manifest, thresholds=Thresholds(malicious=0.9999, anomaly=0, alert=1))
-    rows = joined(routine(48), calls(48 * HOUR + 60 * np.arange(30), resp="45.1.1.1"))
+    rows = joined(routine(48), calls(48 * HOUR + 60 * np.arange(30), resp="45.1.1.1", resp_p=7001))
     found = []
     for every_score in (True, False):
         pipeline = Pipeline(dataclasses.replace(starter, manifest=keen))
