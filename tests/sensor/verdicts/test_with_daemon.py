@@ -28,9 +28,9 @@ class Home:
         self.clock = max(self.clock, (rows["ts"] + rows["duration"]).max())
         self.daemon.wait_for(lambda: self.daemon.metric("connections_total") == self.written)
 
-    def strike(self, family, seed=2):
+    def strike(self, family):
         """Append an attack, the same each time, and return the alerts that are then open."""
-        made = attack(np.random.default_rng(seed), self.host, self.host.at(0.5), family, max_rows=300)
+        made = attack(np.random.default_rng(2), self.host, self.host.at(0.5), family, max_rows=300)
         self.attack = rows = made.rows[made.kinds > 0]
         rows["ts"] += round(self.clock + 600 - rows["ts"].min())
         rows["uid"] = [f"C{self.written + number}" for number in range(len(rows))]
@@ -54,8 +54,8 @@ def test_a_dismissed_behaviour_stays_quiet_and_another_attack_alerts(home):
     home.daemon.start()
     home.written = 0
     assert home.strike("fast-scan") == []
-    (other,) = home.strike("dead-control", seed=3)
-    assert (other["device"], other["kind"]) == (scan["device"], "command-and-control")
+    (other,) = home.strike("flood")
+    assert (other["device"], other["kind"]) == (scan["device"], "flood")
 
 
 def test_a_resolved_incident_alerts_again_and_is_exported(home, tmp_path):
