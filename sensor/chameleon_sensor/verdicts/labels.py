@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from chameleon_sensor.present.text import seconds_of
 from chameleon_sensor.read.block import Label, Proto, Rows
+from chameleon_sensor.read.hashing import mix
 from chameleon_sensor.read.names import name_key
 from chameleon_sensor.records.address import pack, pack_mac
-from chameleon_sensor.records.hashing import mix
 from chameleon_sensor.records.incident import Behaviour, Incident
 from chameleon_sensor.store.decisions import Verdict
 

@@ -9,8 +9,8 @@ from chameleon_sensor.bundle.load import Bundle
 from chameleon_sensor.pipeline import Pipeline
 from chameleon_sensor.present.text import seconds_of
 from chameleon_sensor.read.block import Block, Label, Rows
+from chameleon_sensor.read.hashing import mix
 from chameleon_sensor.records.address import unpack
-from chameleon_sensor.records.hashing import mix
 from chameleon_sensor.records.incident import Incident
 from chameleon_trainer.feed.dataset import Flags
 from chameleon_trainer.feed.ranking import Source

@@ -9,11 +9,11 @@ import numpy as np
 
 from chameleon_sensor.errors import UserError
 from chameleon_sensor.read.block import Label, Rows
+from chameleon_sensor.read.hashing import mix
 from chameleon_sensor.read.logs import read_all
 from chameleon_sensor.read.report import Report
 from chameleon_sensor.read.survey import survey
 from chameleon_sensor.records.address import pack, unpack
-from chameleon_sensor.records.hashing import mix
 
 INDEX = "index.tsv"
 HARMLESS = ("benign", "setup")

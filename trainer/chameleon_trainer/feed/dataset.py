@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chameleon_sensor.read.block import ROW, Label, Rows
-from chameleon_sensor.records.hashing import mix
+from chameleon_sensor.read.hashing import mix
 from chameleon_trainer.feed import intel
 from chameleon_trainer.feed.catalogue import Catalogue, Folder, Item
 from chameleon_trainer.feed.storage import Storage

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.features.extract import Extracted
 from chameleon_sensor.read.block import Proto
-from chameleon_sensor.records.hashing import mix
+from chameleon_sensor.read.hashing import mix
 from chameleon_trainer.feed.dataset import Flags, Keys
 
 Signatures = NDArray[np.int64]
