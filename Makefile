@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILED := $(shell grep -rl --include='*.py' '^. cython:' sensor) $(wildcard sensor/*/*/*.pxd)
@@ -30,7 +30,7 @@ $(VENV)/compiled: $(COMPILED) | $(VENV)/installed
 starter: compile
 	$(BIN)/chameleon-trainer train $(DATA) --name $(NAME) --out sensor/chameleon_sensor/bundle/starter
 
-$(VENV)/installed: pyproject.toml
+$(VENV)/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --quiet --editable '.[dev]'
 	@touch $@ $(VENV)/compiled

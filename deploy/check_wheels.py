@@ -9,18 +9,17 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-# Each supported Debian release: its Python, and the minor version of its glibc.
-SYSTEMS = {"bookworm": ("3.11", 36), "trixie": ("3.13", 41)}
-OLDEST_GLIBC = 17
+ROOT = Path(__file__).parents[1]
+GLIBCS = range(17, 37)  # the minor versions that run on Debian 12, the oldest release that is supported
 
 
 def sensor_requirements() -> list[str]:
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     return [*project["dependencies"], *project["optional-dependencies"]["notify"]]
 
 
-def resolve(requirements: list[str], python: str, glibc: int) -> subprocess.CompletedProcess[str]:
-    tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(OLDEST_GLIBC, glibc + 1))]
+def resolve(requirements: list[str], python: str) -> subprocess.CompletedProcess[str]:
+    tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in GLIBCS)]
     with tempfile.TemporaryDirectory() as unused:
         command = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed", "--target", unused]
         command += ["--only-binary=:all:", f"--python-version={python}", "--disable-pip-version-check"]
@@ -29,13 +28,11 @@ def resolve(requirements: list[str], python: str, glibc: int) -> subprocess.Comp
 
 
 def main() -> int:
-    failed = False
-    for name, (python, glibc) in SYSTEMS.items():
-        result = resolve(sensor_requirements(), python, glibc)
-        failed |= result.returncode != 0
-        outcome = result.stderr if result.returncode else result.stdout.splitlines()[-1]
-        print(f"{name}, aarch64, Python {python}: {outcome.strip()}")
-    return int(failed)
+    python = (ROOT / ".python-version").read_text().strip()
+    result = resolve(sensor_requirements(), python)
+    outcome = result.stderr if result.returncode else result.stdout.splitlines()[-1]
+    print(f"aarch64, Python {python}: {outcome.strip()}")
+    return int(result.returncode != 0)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ ROOT=${CHAMELEON_INSTALL_ROOT:-}
 SETTLE_SECONDS=${CHAMELEON_SETTLE_SECONDS:-5}
 
 SOURCE=$(dirname "$(dirname "$(readlink -f "$0")")")
-PYTHON=${CHAMELEON_PYTHON:-/usr/bin/python3}
+PYTHON=${CHAMELEON_PYTHON:-python3.14}
 SERVICE=chameleon-sensor.service
 PREFIX=$ROOT/opt/chameleon
 CONFIG=$ROOT/etc/chameleon/chameleon.toml
@@ -59,8 +59,17 @@ check_machine() {
         arm64 | amd64) ;;
         *) fail "this needs 64-bit Raspberry Pi OS or Debian: onnxruntime has no 32-bit build" ;;
     esac
-    local needed=(python3-pip iproute2) missing=() package
-    [[ $wheels ]] || needed+=(gcc python3-dev libc6-dev)
+    local needed=(iproute2) missing=() package home
+    home=$("$PYTHON" -c 'import os, sys; sys.version_info < (3, 14) or print(os.path.realpath(sys.base_prefix))' || :)
+    [[ $home ]] || fail "this needs Python 3.14: put python3.14 on root's PATH, or its path in CHAMELEON_PYTHON"
+    case $home/ in
+        "$ROOT"/home/* | "$ROOT"/root/*) fail "the service needs a Python outside the home folders, unlike $home" ;;
+        /usr/) # Debian's own, which comes in parts
+            needed+=(python3-pip)
+            [[ $wheels ]] || needed+=(python3-dev)
+            ;;
+    esac
+    [[ $wheels ]] || needed+=(gcc libc6-dev)
     for package in "${needed[@]}"; do
         [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
     done
@@ -70,8 +79,6 @@ check_machine() {
             -o DPkg::Lock::Timeout=300 "${missing[@]}"; } </dev/null >/dev/null ||
             fail "apt could not install ${missing[*]}"
     fi
-    $PYTHON -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
-        fail "this needs Python 3.11 or newer, as in Debian 12 (bookworm)"
 }
 
 # The files that make the package, without what a developer's build leaves among them.
@@ -80,10 +87,10 @@ source_files() {
         ! -name '*.so' ! -name '*.pyc' ! -path '*.egg-info/*' -print0) | LC_ALL=C sort -z
 }
 
-# A release is named by what goes into it, Python included: an upgrade of Debian needs a new one.
+# A release is named by what goes into it, Python included: another version or place needs a new one.
 release_name() {
     {
-        $PYTHON -c 'import sys; print(sys.version_info[:2])'
+        "$PYTHON" -c 'import sys; print(sys.version_info[:2], sys.base_prefix)'
         cat "$SOURCE/systemd/$SERVICE"
         if [[ $wheels ]]; then
             (cd "$wheels" && LC_ALL=C && sha256sum -- *.whl)
@@ -98,7 +105,7 @@ build_release() {
     [[ ! -e $folder/$SERVICE ]] || return 0
     echo "Building release $1"
     rm -rf "$folder"
-    $PYTHON -m venv --without-pip "$folder"
+    "$PYTHON" -m venv --without-pip "$folder"
     if [[ $wheels ]]; then
         from=(--no-index --find-links "$wheels" "${ours[0]}[notify]")
     else
@@ -107,7 +114,7 @@ build_release() {
         source_files | (cd "$SOURCE" && xargs -0 cp --parents -t "$scratch/source")
         from=("$scratch/source[notify]")
     fi
-    if ! $PYTHON -m pip --python "$folder/bin/python" install --quiet --no-input --no-cache-dir \
+    if ! "$PYTHON" -m pip --python "$folder/bin/python" install --quiet --no-input --no-cache-dir \
         --disable-pip-version-check --only-binary :all: "${from[@]}"; then
         rm -rf "$folder"
         fail "pip could not install the sensor (see above); the installed version is untouched"

@@ -70,9 +70,11 @@ def install(tmp_path):
         "CHAMELEON_SETTLE_SECONDS": "0",
     }
 
-    def run(*arguments, status=0):
+    def run(*arguments, status=0, **variables):
         command = [ROOT / "deploy/install.sh", *arguments]
-        result = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        result = subprocess.run(
+            command, env=environment | variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
         assert result.returncode == status, result.stderr
         return (result.stderr if status else result.stdout).splitlines()[-1]
 
@@ -128,4 +130,14 @@ def test_a_gateways_whole_life(install, tmp_path):
 )
 def test_wrong_arguments_change_nothing(install, tmp_path, arguments, message):
     assert message in install(*arguments, status=1)
+    assert not (tmp_path / "opt").exists()
+
+
+def test_a_python_that_the_service_cannot_use_is_refused(install, tmp_path):
+    private = tmp_path / "home/pi/python"
+    private.mkdir(parents=True)
+    (private / "lib").symlink_to(Path(sys.base_prefix, "lib"))
+    wheel = wheels(tmp_path, 1)
+    assert "needs Python 3.14" in install(wheel, status=1, CHAMELEON_PYTHON=str(tmp_path / "missing"))
+    assert "outside the home folders" in install(wheel, status=1, PYTHONHOME=str(private))
     assert not (tmp_path / "opt").exists()

@@ -36,7 +36,7 @@ class Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # gener
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         try:
             moment = self._parse(value.strip())
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             self.fail(f"{value!r} is no time; write it like 90m, 12h, 7d, 2027-06-30 or '2027-06-30 18:00'", param, ctx)
         if self.future and moment <= time.time():
             self.fail(f"{value!r} is not in the future", param, ctx)
@@ -65,14 +65,14 @@ class Verbs(click.Group):
         return super().parse_args(ctx, args)
 
 
-def _completer(candidates: Callable[["Snapshot", str], Iterable[tuple[str, str]]]) -> Completer:
+def _completer(candidates: Callable[[Snapshot, str], Iterable[tuple[str, str]]]) -> Completer:
     def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
         from chameleon_sensor.present.snapshot import Snapshot
 
         state = ctx.params.get("state") or default_state()
         try:
             found = [pair for pair in candidates(Snapshot(state), typed) if pair[0].startswith(typed)]
-        except (UserError, OSError):
+        except UserError, OSError:
             return []  # a message would land in the middle of the line that is being typed
         return [CompletionItem(value, help=printable(hint)) for value, hint in found]
 
@@ -80,7 +80,7 @@ def _completer(candidates: Callable[["Snapshot", str], Iterable[tuple[str, str]]
 
 
 @_completer
-def complete_incident(snapshot: "Snapshot", typed: str) -> Iterable[tuple[str, str]]:
+def complete_incident(snapshot: Snapshot, typed: str) -> Iterable[tuple[str, str]]:
     from chameleon_sensor.store.incidents import Query
 
     found = snapshot.headlines(Query(id=typed, limit=COMPLETIONS))
@@ -88,13 +88,13 @@ def complete_incident(snapshot: "Snapshot", typed: str) -> Iterable[tuple[str, s
 
 
 @_completer
-def complete_device(snapshot: "Snapshot", typed: str) -> Iterable[tuple[str, str]]:
+def complete_device(snapshot: Snapshot, typed: str) -> Iterable[tuple[str, str]]:
     """Addresses only: a name that a device chose must not be typed into a shell."""
     return ((device.address, device.name or "") for device in snapshot.roster.devices)
 
 
 @_completer
-def complete_rule(snapshot: "Snapshot", typed: str) -> Iterable[tuple[str, str]]:
+def complete_rule(snapshot: Snapshot, typed: str) -> Iterable[tuple[str, str]]:
     return ((rule.id, rule.comment) for rule in snapshot.decisions.rules)
 
 

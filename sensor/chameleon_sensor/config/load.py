@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -18,8 +18,6 @@ from chameleon_sensor.config.shape import check_shape
 from chameleon_sensor.errors import UserError
 
 MAX_BYTES = 4 << 20
-
-T = TypeVar("T")
 
 
 def load_config(path: Path | None) -> Config:
@@ -72,7 +70,7 @@ def _date_rules(document: dict[str, Any]) -> None:
                     datetime.combine(date.fromisoformat(text), time.max) if whole_day else datetime.fromisoformat(text)
                 )
                 rule["expires"] = end.timestamp()
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 raise UserError(f"allow {number}: expires cannot be {text!r}; write it like 2027-06-30") from None
 
 
@@ -99,7 +97,7 @@ def _clean(config: Config, folder: Path) -> Config:
     return cleaned
 
 
-def _each(key: str, clean: Callable[[T], T], entries: Iterable[T]) -> tuple[T, ...]:
+def _each[T](key: str, clean: Callable[[T], T], entries: Iterable[T]) -> tuple[T, ...]:
     cleaned = []
     for number, entry in enumerate(entries, 1):
         with _naming(f"{key} {number}"):

@@ -50,6 +50,6 @@ class Models:
     def _after_rejecting(self, folder: Path, cause: str) -> Path:
         try:
             self._shelf.reject(folder, cause)
-        except (UserError, OSError):
+        except UserError, OSError:
             return STARTER  # the shelf cannot be written, so it would offer the same folder again
         return self._shelf.current()

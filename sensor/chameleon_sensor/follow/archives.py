@@ -34,7 +34,7 @@ class Archive(NamedTuple):
     def open(self) -> LogFile:
         try:
             file = LogFile(self.name.path)
-        except (FileNotFoundError, Rewritten):
+        except FileNotFoundError, Rewritten:
             raise Unsettled from None
         if file.fingerprint != self.fingerprint:
             file.close()
@@ -115,7 +115,7 @@ class Archives:
                 whole = file.source.compressed is not None and file.source.whole
                 unfinished = compressed and not whole and not file.fingerprint
                 return Archive(archive.name, file.status, file.fingerprint, compressed, unfinished)
-        except (FileNotFoundError, Rewritten):
+        except FileNotFoundError, Rewritten:
             raise Unsettled from None
         except OSError as error:
             if error.errno in OWN_FAULTS:

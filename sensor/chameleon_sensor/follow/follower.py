@@ -78,7 +78,7 @@ class Follower:
             if block := self._step():
                 self._progressed = time.monotonic()
                 self._measure()
-        except (Unsettled, Rewritten):
+        except Unsettled, Rewritten:
             return self._cursor.nothing()
         except OSError as error:
             self._pause(f"cannot read {error.filename or self._trail.log}: {error.strerror}")

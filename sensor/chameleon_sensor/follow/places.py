@@ -48,7 +48,7 @@ def read_name(path: Path, stem: str) -> Name:
 def names_in(folder: Path) -> list[str]:
     try:
         return sorted(os.listdir(folder))  # noqa: PTH208  (no Path for each of many thousands)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
+    except FileNotFoundError, NotADirectoryError, PermissionError:
         return []
 
 

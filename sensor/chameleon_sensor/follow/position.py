@@ -22,7 +22,7 @@ class Ledger(msgspec.Struct, frozen=True):
     def covers(self, date: float) -> bool:
         return self.horizon is not None and date <= self.horizon
 
-    def adding(self, dates: dict[str, float]) -> "Ledger":
+    def adding(self, dates: dict[str, float]) -> Ledger:
         newest = sorted((self.dates | dates).items(), key=lambda entry: entry[1], reverse=True)
         horizon = self.horizon
         if len(newest) > REMEMBERED and not self.covers(newest[REMEMBERED][1]):
@@ -56,7 +56,7 @@ class Position(Versioned, frozen=True, kw_only=True):
         return msgspec.json.encode(self)
 
     @classmethod
-    def decode(cls, data: bytes) -> "Position":
+    def decode(cls, data: bytes) -> Position:
         try:
             version = msgspec.json.decode(data, type=Versioned).version
             if version == VERSION:

@@ -113,7 +113,7 @@ class Trail:
     def open_next(self) -> LogFile:
         try:
             return self.queue[0].open()
-        except (Unsettled, OSError):
+        except Unsettled, OSError:
             self.queue.clear()
             raise
 

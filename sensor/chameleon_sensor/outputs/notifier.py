@@ -49,7 +49,7 @@ class Delivery:
 
 def require_apprise(settings: Notify) -> None:
     if settings.urls and importlib.util.find_spec("apprise") is None:
-        raise UserError("[notify] needs Apprise; install chameleon-ids[notify], or remove the urls")
+        raise UserError("[notify] needs Apprise; run pip install '.[notify]' in a clone, or remove the urls")
 
 
 class Notifier:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from ipaddress import ip_address, ip_network
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -25,7 +24,6 @@ from chameleon_sensor.store.status import Status, read_devices, read_status
 CHOICES = {"dismiss": "If this is fine", "resolve": "Once you have dealt with it"}
 REVIEW_SECONDS = 7 * 86400
 
-Named = TypeVar("Named", Device, Headline, Incident)
 
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
@@ -35,7 +33,7 @@ class Snapshot:
         self.state = state
 
     @classmethod
-    def existing(cls, state: Path) -> "Snapshot":
+    def existing(cls, state: Path) -> Snapshot:
         """A mistyped folder must not read as a quiet network."""
         if not state.exists():
             raise UserError(f"{state} does not exist; start `chameleon-sensor run`, or give its folder as --state")
@@ -70,7 +68,7 @@ class Snapshot:
             current, unreviewed = self.outstanding(view)
         return self.roster.standings(current, unreviewed, self.status.clock)
 
-    def named(self, record: Named) -> Named:
+    def named[Named: (Device, Headline, Incident)](self, record: Named) -> Named:
         if not self.names:
             return record
         name = self._name(record.address if isinstance(record, Device) else record.device, record.mac)

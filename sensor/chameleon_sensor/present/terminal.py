@@ -56,7 +56,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], indent: s
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     lines = []
     for *cells, last in table:
-        start = indent + "".join(map(_cell, cells, widths))
+        start = indent + "".join(map(_cell, cells, widths, strict=True))
         if margin + len(last) <= columns:
             lines.append((start + last).rstrip())
         elif columns - margin >= NARROWEST_COLUMN:

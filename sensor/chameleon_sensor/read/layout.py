@@ -60,10 +60,10 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
             name not in FIELD_OF for name in self.columns
         )
 
-    def end(self) -> "Layout":
+    def end(self) -> Layout:
         return Layout() if self.foreign else replace(self, ended=True)
 
-    def after(self, line: bytes) -> "Layout | None":
+    def after(self, line: bytes) -> Layout | None:
         """The layout once this line is read, or None if it is neither a header line nor a comment."""
         if not line.startswith(b"#"):
             return plain_header(line)

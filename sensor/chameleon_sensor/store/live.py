@@ -2,7 +2,7 @@
 
 import socket
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
@@ -11,10 +11,8 @@ from chameleon_sensor.store.folder import LIVE_SOCKET, socket_address
 Question = Literal["status", "incidents", "devices"]
 PATIENCE_SECONDS = 5
 
-T = TypeVar("T")
 
-
-def ask(state: Path, question: Question, answer: type[T]) -> T | None:
+def ask[T](state: Path, question: Question, answer: type[T]) -> T | None:
     """None if no daemon answers in full; what is stored is then the latest that there is."""
     try:
         with socket_address(state / LIVE_SOCKET) as address, socket.socket(socket.AF_UNIX) as connection:
@@ -23,5 +21,5 @@ def ask(state: Path, question: Question, answer: type[T]) -> T | None:
             connection.sendall(f"{question}\n".encode())
             with connection.makefile("rb") as reply:
                 return msgspec.json.decode(reply.read(), type=answer)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return None

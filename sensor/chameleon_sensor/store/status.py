@@ -1,7 +1,7 @@
 """How the daemon is doing, and the devices that it knows: from the daemon, or else from its last checkpoint."""
 
 from pathlib import Path
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -14,8 +14,6 @@ from chameleon_sensor.store.schema import STATE_DATABASE, get_latest
 
 Part = Literal["checkpoint", "config", "model", "decisions", "notify", "notices"]
 PARTS: tuple[Part, ...] = get_args(Part)
-
-T = TypeVar("T")
 
 
 class Status(Struct, frozen=True, kw_only=True):
@@ -60,7 +58,7 @@ def read_devices(state: Path) -> list[Device]:
     return _read(state, "devices", list[Device]) or []
 
 
-def _read(state: Path, question: Question, answer: type[T]) -> T | None:
+def _read[T](state: Path, question: Question, answer: type[T]) -> T | None:
     if (live := ask(state, question, answer)) is not None:
         return live
     with STATE_DATABASE.reading(state) as connection:

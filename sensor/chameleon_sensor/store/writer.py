@@ -29,7 +29,7 @@ class Age(Struct, frozen=True):
     seconds: float = 0
     clock: float = 0
 
-    def at(self, clock: float) -> "Age":
+    def at(self, clock: float) -> Age:
         return Age(self.seconds + min(max(clock - self.clock, 0), DAY), clock)
 
 

@@ -71,7 +71,7 @@ def _read_root(trust: Path) -> bytes:
     try:
         with trust.open("rb") as file:
             return json.dumps(json.loads(file.read(MAX_ROOT_BYTES)), sort_keys=True).encode()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return b""  # which python-tuf refuses, like any other file that is no root
     except OSError as error:
         raise Refused("signature", f"{trust}: {error.strerror}; copy the repository's 1.root.json there") from error

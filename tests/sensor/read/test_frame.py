@@ -15,12 +15,12 @@ CHANGES = [{"ts": 1735732800.123}, {"duration": None, "orig_bytes": None, "servi
 
 @pytest.fixture
 def rows(read):
-    return read(HEADER + b"".join(map(tsv_line, range(3), CHANGES))).rows
+    return read(HEADER + b"".join(map(tsv_line, range(3), CHANGES, strict=True))).rows
 
 
 @pytest.fixture
 def frame():
-    return pd.DataFrame(map(values, range(3), CHANGES))
+    return pd.DataFrame(map(values, range(3), CHANGES, strict=True))
 
 
 def test_zat(rows, tmp_path):
@@ -28,7 +28,9 @@ def test_zat(rows, tmp_path):
 
 
 def test_pandas_reading_json(rows):
-    frame = pd.read_json(io.BytesIO(b"".join(map(json_line, range(3), CHANGES))), lines=True, precise_float=True)
+    frame = pd.read_json(
+        io.BytesIO(b"".join(map(json_line, range(3), CHANGES, strict=True))), lines=True, precise_float=True
+    )
     assert np.array_equal(from_frame(frame).rows, rows)
 
 

@@ -35,7 +35,7 @@ def assert_as_zat(path):
 def test_made_up_rows_as_zat(tmp_path):
     unanswered = {"duration": None, "orig_bytes": None, "resp_bytes": None, "service": None, "conn_state": "S0"}
     changes = [{}, unanswered, {"id.orig_h": "fe80::1", "id.resp_h": "2001:db8::68", "proto": "icmp", "id.resp_p": 0}]
-    (tmp_path / "conn.log").write_bytes(HEADER + b"".join(map(tsv_line, range(3), changes)))
+    (tmp_path / "conn.log").write_bytes(HEADER + b"".join(map(tsv_line, range(3), changes, strict=True)))
     assert_as_zat(tmp_path / "conn.log")
 
 

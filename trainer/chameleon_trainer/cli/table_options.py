@@ -43,7 +43,7 @@ def measures_row(title: str, measures: msgspec.Struct) -> list[str]:
 
 
 @contextmanager
-def evaluating(jobs: int | None, scheduler: str | None, journal: Path | None) -> Iterator["Evaluator"]:
+def evaluating(jobs: int | None, scheduler: str | None, journal: Path | None) -> Iterator[Evaluator]:
     from tqdm import tqdm
 
     from chameleon_trainer.search.evaluator import Evaluator
@@ -81,7 +81,7 @@ class Experiment:
         if not os.access(self.out.parent, os.W_OK):
             raise UserError(f"cannot write in {self.out.parent}; give another --out")
 
-    def load(self, test: Path | None = None) -> tuple["Table", "Table | None"]:
+    def load(self, test: Path | None = None) -> tuple[Table, Table | None]:
         from chameleon_trainer.data.table import Roles, make_tables
         from chameleon_trainer.data.table_files import read_frames
         from chameleon_trainer.data.table_folds import leak_warning, leaks

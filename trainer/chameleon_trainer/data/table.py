@@ -48,7 +48,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def rows(self, chosen: Indices) -> "Table":
+    def rows(self, chosen: Indices) -> Table:
         groups = None if self.groups is None else self.groups[chosen]
         return replace(
             self,
@@ -58,7 +58,7 @@ class Table:
             groups=groups,
         )
 
-    def columns(self, names: Sequence[str]) -> "Table":
+    def columns(self, names: Sequence[str]) -> Table:
         chosen = [self.names.index(find_column(self.names, name)) for name in names]
         features = np.ascontiguousarray(self.features[:, chosen])
         return replace(self, names=[self.names[i] for i in chosen], features=features, nominal=self.nominal[chosen])

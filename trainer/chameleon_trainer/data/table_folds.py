@@ -27,7 +27,8 @@ def mixed(rows: Indices, classes: NDArray[Any], seed: int) -> Indices:
     _, codes, counts = np.unique(classes[rows], return_inverse=True, return_counts=True)
     by_class = np.argsort(codes, kind="stable")
     progress = np.concatenate([np.arange(count) / count for count in counts])
-    return rows[by_class[np.argsort(progress, kind="stable")]]
+    order: Indices = by_class[np.argsort(progress, kind="stable")]
+    return rows[order]
 
 
 def make_folds(table: Table, count: int, seed: int) -> list[Fold]:

@@ -69,7 +69,9 @@ def _numbers(column: pd.Series, known: int) -> NDArray[np.float64] | None:
     plain = text.str.fullmatch(NUMBER).to_numpy(bool)
     odd = np.append(~plain & ~lower.isin(MISSING).to_numpy(bool), False)[codes]
     if not odd.any():
-        return np.append(text.where(plain).astype("Float64").to_numpy(np.float64, na_value=np.nan), np.nan)[codes]
+        numbers = text.where(plain).astype("Float64").to_numpy(np.float64, na_value=np.nan)
+        values: NDArray[np.float64] = np.append(numbers, np.nan)[codes]
+        return values
 
     numeric = np.append(plain | text.str.fullmatch(DRESSED).to_numpy(bool), False)[codes]
     if numeric[:known].sum() > (odd & ~numeric)[:known].sum():

@@ -73,7 +73,7 @@ def _has_writer(path: Path) -> bool | None:
             fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
     except BlockingIOError:
         return True
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         return None
     return False
 

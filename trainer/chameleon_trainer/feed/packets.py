@@ -20,7 +20,7 @@ def first_bytes(path: Path, count: int) -> bytes:
     try:
         with gzip.open(path) if is_compressed(path) else path.open("rb") as file:
             return file.read(count)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         return b""
 
 

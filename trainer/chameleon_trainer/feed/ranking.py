@@ -26,7 +26,7 @@ class Labels:
     source: NDArray[np.uint8]
 
     @classmethod
-    def from_column(cls, column: NDArray[np.uint8]) -> "Labels":
+    def from_column(cls, column: NDArray[np.uint8]) -> Labels:
         return cls(column.copy(), np.where(column == Label.NONE, Source.NONE, Source.COLUMN).astype(np.uint8))
 
     @property

@@ -73,7 +73,7 @@ def label_files(
             probability = labeller.probability(seen, labels)
             files = np.array([given(path) for path in stream.paths], object)
             ends = {
-                f"id.{end}_h": list(map(unpack, rows[f"{end}_hi"].tolist(), rows[f"{end}_lo"].tolist()))
+                f"id.{end}_h": list(map(unpack, rows[f"{end}_hi"].tolist(), rows[f"{end}_lo"].tolist(), strict=True))
                 for end in ("orig", "resp")
             }
             connection = {"ts": rows["ts"], "uid": rows["uid"].astype(str), **ends, "id.resp_p": rows["resp_p"]}

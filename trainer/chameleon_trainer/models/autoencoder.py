@@ -47,7 +47,7 @@ class Scaling:
     spread: Floats
 
     @classmethod
-    def fitted(cls, rows: Floats, design: Design) -> "Scaling":
+    def fitted(cls, rows: Floats, design: Design) -> Scaling:
         # A column with negative values gets as much room again below its least.
         shift = 1 - 2 * rows.min(axis=0).clip(max=0) if design.log else None
         values = _compressed(rows, shift)

@@ -97,7 +97,7 @@ def export_autoencoder(model: Autoencoder) -> bytes:
     return graph.serialised()
 
 
-def export_booster(booster: "Booster") -> bytes:
+def export_booster(booster: Booster) -> bytes:
     """Every tree of a `binary:logistic` booster. NaN means missing, as it does to XGBoost."""
     learner = msgspec.json.decode(booster.save_raw("json"))["learner"]
     trees = learner["gradient_booster"]["model"]["trees"]

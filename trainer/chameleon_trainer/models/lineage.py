@@ -29,7 +29,7 @@ class Ancestor:
     margin: Graph  # and the sum of both
 
     @classmethod
-    def of(cls, folder: Path) -> "Ancestor":
+    def of(cls, folder: Path) -> Ancestor:
         manifest = load_bundle(folder).manifest
         model = onnx.load_from_string(read_model(folder, manifest.classifier))
         nodes = model.graph.node

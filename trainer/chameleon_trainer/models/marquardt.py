@@ -20,7 +20,8 @@ class Network:
     output: Floats  # [units + 1]
 
     def predict(self, rows: Floats) -> Floats:
-        return self.output @ self.activations(_with_bias(rows.T))
+        predicted: Floats = self.output @ self.activations(_with_bias(rows.T))
+        return predicted
 
     def activations(self, inputs: Floats) -> Floats:
         return _with_bias(np.tanh(self.hidden @ inputs))
@@ -35,7 +36,7 @@ class Network:
         jacobian[self.hidden.size :] = active
         return jacobian
 
-    def moved(self, step: Floats) -> "Network":
+    def moved(self, step: Floats) -> Network:
         hidden, output = np.split(step, [self.hidden.size])
         return Network(self.hidden + hidden.reshape(self.hidden.shape), self.output + output)
 

@@ -18,7 +18,7 @@ class Network:
     def __init__(self, shape: Literal["convolutional", "feed-forward"], seed: int) -> None:
         self.shape, self.seed = shape, seed
 
-    def fit(self, features: NDArray[np.float32], labels: NDArray[np.int8]) -> "Network":
+    def fit(self, features: NDArray[np.float32], labels: NDArray[np.int8]) -> Network:
         keras = load_tensorflow().keras
         keras.utils.set_random_seed(self.seed)
         squashed = np.arcsinh(features)

@@ -45,7 +45,7 @@ class Shape:
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    booster: "Booster"
+    booster: Booster
     columns: tuple[int, ...]
 
     def __call__(self, features: Floats, margin: Floats | None = None) -> Floats:

@@ -55,7 +55,7 @@ class TableAutoencoder:
     model: Autoencoder
 
     @classmethod
-    def trained(cls, benign: Table, point: Point, seed: int) -> "TableAutoencoder":
+    def trained(cls, benign: Table, point: Point, seed: int) -> TableAutoencoder:
         # The logarithm would flatten a column whose values are all tiny.
         largest = np.abs(benign.features[:, ~benign.nominal]).max(axis=0)
         units = np.where((largest > 1e-6) & (largest < 1), largest, 1).astype(np.float32)

@@ -60,7 +60,7 @@ class Rehearsal:
     selected: list[str]  # the features of above-mean importance to trees that saw only this fold's training rows
 
     @classmethod
-    def of(cls, table: Table, fold: Fold, by_type: bool, seed: int) -> "Rehearsal":
+    def of(cls, table: Table, fold: Fold, by_type: bool, seed: int) -> Rehearsal:
         importance = booster_importance(boost(table.rows(fold.fit), by_type, 1.0, seed))
         selected = [table.names[column] for column in sorted(above_mean(importance))]
         return cls(fold.fit[~table.labels[fold.fit]], fold.check, selected)

@@ -26,7 +26,7 @@ class Sweep:
     false_positive_rate: Values
 
     @classmethod
-    def of(cls, labels: NDArray[np.bool_], scores: Values, weights: Values | None = None) -> "Sweep":
+    def of(cls, labels: NDArray[np.bool_], scores: Values, weights: Values | None = None) -> Sweep:
         false, recall, thresholds = (
             v[1:] for v in roc_curve(labels, scores, sample_weight=weights, drop_intermediate=False)
         )
@@ -49,4 +49,4 @@ class Sweep:
         """Points evenly spaced along the ROC curve, and the best one."""
         along = self.recall + self.false_positive_rate
         indices = np.searchsorted(along, np.linspace(0, along[-1], STEPS))
-        return [self._step(index) for index in np.union1d(indices, self.f1.argmax())]
+        return [self._step(index) for index in np.union1d(indices, self.f1.argmax()).tolist()]

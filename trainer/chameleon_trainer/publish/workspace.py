@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -21,10 +20,7 @@ class Stored(msgspec.Struct, kw_only=True):
     format: int = FORMAT
 
 
-Record = TypeVar("Record", bound=Stored)
-
-
-def load(file: Path, kind: type[Record]) -> Record:
+def load[Record: Stored](file: Path, kind: type[Record]) -> Record:
     try:
         content = file.read_bytes()
         if (found := msgspec.json.decode(content, type=Stored).format) != FORMAT:

@@ -31,7 +31,7 @@ class Pairing:
     attacking: dict[str, int]
 
     @classmethod
-    def of(cls, captures: Sequence[Capture]) -> "Pairing":
+    def of(cls, captures: Sequence[Capture]) -> Pairing:
         return cls(deal(captures)[0], deal(captures, ATTACK_FOLDS)[1])
 
     @property

@@ -4,11 +4,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
 _shown = ContextVar("shown", default=False)
 
 
@@ -26,7 +24,7 @@ def tell(text: str) -> None:
         tqdm.write(text, file=sys.stderr)
 
 
-def watched(items: Iterable[Item], doing: str, unit: str) -> Iterable[Item]:
+def watched[Item](items: Iterable[Item], doing: str, unit: str) -> Iterable[Item]:
     if _shown.get() and sys.stderr.isatty():
         bar: Iterable[Item] = tqdm(items, desc=doing, unit=f" {unit}")
         return bar

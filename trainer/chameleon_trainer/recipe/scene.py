@@ -29,7 +29,7 @@ class Scene:
     weight: float = 1.0  # of its attack, against others
     blatant: bool = False  # its attack would be plain even on a device with no past
 
-    def take(self, chosen: NDArray[np.intp]) -> "Scene":
+    def take(self, chosen: NDArray[np.intp]) -> Scene:
         parts = {name: getattr(self, name)[chosen] for name in ("positive", "negative", "rank")}
         return replace(self, extracted=self.extracted.take(chosen), **parts)
 
@@ -73,7 +73,7 @@ def attacked(
         return rng.permutation(np.flatnonzero(among))[:most]
 
     first = np.flatnonzero(positive)[:FIRST_ATTACK_ROWS]
-    ranks = np.geomspace(FIRST_ATTACK_ROWS, max(positive.sum(), FIRST_ATTACK_ROWS), later)
+    ranks = np.geomspace(FIRST_ATTACK_ROWS, max(int(positive.sum()), FIRST_ATTACK_ROWS), later)
     spread = np.unique((ranks * rng.uniform(0.9, 1, later)).astype(np.intp))
     rest = np.flatnonzero(positive)[spread[(spread >= FIRST_ATTACK_ROWS) & (spread < positive.sum())]]
     kept = np.sort(np.concatenate([first, rest, sample(negative & (rank > 0), bystanding)]))

@@ -29,7 +29,7 @@ class Trial(msgspec.Struct, frozen=True):
     outcome: Outcome
 
 
-Rounds = Generator[list[Point], list[Outcome], None]
+Rounds = Generator[list[Point], list[Outcome]]
 Evaluate = Callable[[list[Point]], list[Outcome]]
 
 
@@ -79,7 +79,7 @@ class Optimiser(ABC):
     def best(self) -> Trial:
         return self.trials[winner((trial.outcome for trial in self.trials), self.tolerance)]
 
-    def _unseen(self) -> Generator[list[Point], None, None]:
+    def _unseen(self) -> Generator[list[Point]]:
         rounds = self.rounds()
         points = next(rounds)
         stale = 0

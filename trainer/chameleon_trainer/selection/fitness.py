@@ -20,7 +20,7 @@ TIE, SAMPLE_TIE = 0.0001, 0.0005  # differences in F1 that are not worth a deare
 CHECK_ROWS = 30_000  # a sample is checked on this many rows, or on as many as it has
 
 # Each objective's rows, resampled and binned once. XGBoost's matrices are not shared between threads.
-_prepared: WeakKeyDictionary["EnsembleF1", dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[EnsembleF1, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)

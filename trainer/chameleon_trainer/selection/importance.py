@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from xgboost import Booster
 
 
-def booster_importance(booster: "Booster", measure: str = "gain") -> NDArray[np.float64]:
+def booster_importance(booster: Booster, measure: str = "gain") -> NDArray[np.float64]:
     """Each column's `measure`, by default its mean gain per split, as a share of the total. Unused columns get 0."""
     gains = booster.get_score(importance_type=measure)
     names = booster.feature_names or [f"f{index}" for index in range(booster.num_features())]

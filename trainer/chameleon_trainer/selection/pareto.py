@@ -50,7 +50,7 @@ class NetworkError:
         weights: NDArray[Any] | None,
         groups: NDArray[Any] | None,
         seed: int,
-    ) -> "NetworkError":
+    ) -> NetworkError:
         random = np.random.default_rng(seed)
         fit, check = _halves(labels, groups, seed)
         share = float(np.mean(labels))

@@ -51,7 +51,7 @@ class Life:
     slow: float = 1.0  # stretches the pauses between a person's actions, for a host that must fit in few rows
     kind: int = 0
 
-    def stage(self, after: float = 0.0, length: float = math.inf, kind: int = 0) -> "Life":
+    def stage(self, after: float = 0.0, length: float = math.inf, kind: int = 0) -> Life:
         since = self.since + after
         return replace(self, since=since, until=min(self.until, since + length), prompt=True, kind=kind or self.kind)
 

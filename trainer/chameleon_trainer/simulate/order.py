@@ -32,7 +32,8 @@ def ended(rows: Rows) -> Floats:
 def wait(
     proto: np.typing.NDArray[np.integer], state: np.typing.NDArray[np.integer], port: np.typing.ArrayLike
 ) -> Floats:
-    return np.where((proto == Proto.UDP) & np.equal(port, 53), _DNS_WAIT, _WAIT[proto, state])
+    seconds: Floats = np.where((proto == Proto.UDP) & (np.asarray(port) == 53), _DNS_WAIT, _WAIT[proto, state])
+    return seconds
 
 
 def written(rows: Rows) -> Floats:

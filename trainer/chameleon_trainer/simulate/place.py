@@ -27,7 +27,7 @@ class Stack:
     bytes_per_second: float
 
     @classmethod
-    def draw(cls, trait: Traits) -> "Stack":
+    def draw(cls, trait: Traits) -> Stack:
         syn_size, header = trait.choices(((60, 52), (44, 40), (52, 40), (64, 52), (48, 40)), (10, 4, 3, 2, 1))[0]
         return cls(
             ports=trait.choices(PORT_RANGES, (10, 5, 2, 2, 1))[0],
@@ -50,7 +50,7 @@ class Tap:
     loss: float  # the share of attempts that get no reply for no reason
 
     @classmethod
-    def draw(cls, trait: Traits) -> "Tap":
+    def draw(cls, trait: Traits) -> Tap:
         chances = (0.6, 0.1, 0.15, 0.06, 0.6)
         marks, doubles, gaps, offloads, tags_ntp = map(trait.chance, chances)
         return cls(marks, doubles, gaps, offloads, tags_ntp, trait.scale(1e-4, 0.03))

@@ -56,7 +56,7 @@ def show(state: Path, as_json: bool) -> None:
 @state_option
 @config_option
 def update(
-    url: str | None, trust: Path | None, channel: "Channel | None", force: bool, state: Path, config: Path | None
+    url: str | None, trust: Path | None, channel: Channel | None, force: bool, state: Path, config: Path | None
 ) -> None:
     """Check for a new model now, and install it if it passes every check.
 

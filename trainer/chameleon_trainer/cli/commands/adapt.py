@@ -87,7 +87,7 @@ def command(
         _print(report, file)
 
 
-def _print(report: "Report", file: Path) -> None:
+def _print(report: Report, file: Path) -> None:
     held_out = {member.path for member in report.added if member.held_out}
     for state in report.files.__struct_fields__:
         files, title = getattr(report.files, state), state.replace("_", " ").capitalize()

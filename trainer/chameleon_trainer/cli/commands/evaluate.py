@@ -52,7 +52,7 @@ def command(
     at: float,
     as_json: bool,
     html: Path | None,
-    select: "Method",
+    select: Method,
     seed: int,
     effort: float,
 ) -> None:

@@ -90,7 +90,7 @@ def command(
         )
 
 
-def _write(frames: Iterable["pd.DataFrame"], out: Path) -> None:
+def _write(frames: Iterable[pd.DataFrame], out: Path) -> None:
     rows = malicious = 0
     with staged(out) as draft, draft.open("w", errors="backslashreplace", newline="") as file:
         for frame in frames:

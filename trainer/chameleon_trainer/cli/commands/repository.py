@@ -30,7 +30,7 @@ def folder_options(function: Callable[..., None]) -> Any:
     return work(folder(function))
 
 
-def _open(work: Path, folder: Path) -> "Repository":
+def _open(work: Path, folder: Path) -> Repository:
     from chameleon_trainer.publish.repository import Repository
 
     return Repository(work, folder)

@@ -87,7 +87,7 @@ def _figure(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
 
 
-def _print_row(row: "Row") -> None:
+def _print_row(row: Row) -> None:
     print_heading(f"{row.data}: {row.method}")
     false = "" if row.false_positive_rate is None else f", at {row.false_positive_rate:.1f}% false positives"
     for lead, text in (

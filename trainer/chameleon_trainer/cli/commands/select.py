@@ -65,9 +65,7 @@ def command(run: Experiment, test: Path | None, scheduler: str | None, method: s
         (_by_swarm if method == "pso" else _by_nsga2)(run, *tables, evaluator, given)
 
 
-def _by_swarm(
-    run: Experiment, table: "Table", test: "Table | None", evaluator: "Evaluator", given: dict[str, Any]
-) -> None:
+def _by_swarm(run: Experiment, table: Table, test: Table | None, evaluator: Evaluator, given: dict[str, Any]) -> None:
     from chameleon_trainer.selection.by_swarm import SwarmSettings, ensemble_verdict, select_by_swarm
 
     settings = SwarmSettings(**given)
@@ -85,9 +83,7 @@ def _by_swarm(
         _print_verdict(verdict)
 
 
-def _by_nsga2(
-    run: Experiment, table: "Table", test: "Table | None", evaluator: "Evaluator", given: dict[str, Any]
-) -> None:
+def _by_nsga2(run: Experiment, table: Table, test: Table | None, evaluator: Evaluator, given: dict[str, Any]) -> None:
     from chameleon_trainer.papers.plots import plot_front
     from chameleon_trainer.selection.by_nsga2 import ParetoSettings, forest_verdict, select_by_nsga2
 
@@ -117,7 +113,7 @@ def _by_nsga2(
             _print_verdict(by_class)
 
 
-def _print_verdict(verdict: "Verdict") -> None:
+def _print_verdict(verdict: Verdict) -> None:
     from chameleon_trainer.selection.measures import ClassMeasures
 
     rows = []

@@ -65,14 +65,14 @@ def _check_target(out: Path, force: bool) -> None:
         raise UserError(f"{out} exists. Choose another --out, or replace it with --force.")
 
 
-def _write(out: Path, blocks: Iterable["Block"], about: str, *, extras: bool = False) -> None:
+def _write(out: Path, blocks: Iterable[Block], about: str, *, extras: bool = False) -> None:
     from chameleon_trainer.simulate.logs import write_simulated
 
     count = write_simulated(sys.stdout.buffer if str(out) == "-" else out, blocks, about, extras=extras)
     click.echo(f"Simulated {about}.\nWrote {count:,} connections to {'stdout' if str(out) == '-' else out}.", err=True)
 
 
-def _read(log: Path, address: str | None) -> tuple["Host", dict[int, str]]:
+def _read(log: Path, address: str | None) -> tuple[Host, dict[int, str]]:
     from chameleon_sensor.read.logs import read_all
     from chameleon_sensor.read.report import Report
     from chameleon_trainer.simulate.logs import host_in

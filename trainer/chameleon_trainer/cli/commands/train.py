@@ -39,7 +39,7 @@ def command(
     data: tuple[Path, ...],
     benign: tuple[Path, ...],
     out: Path,
-    select: "Method",
+    select: Method,
     seed: int,
     effort: float,
     parent: str | None,
