@@ -58,7 +58,7 @@ class Logs:
 
     def scored(self, trees, anomaly):
         parts = (np.split(model(self.features), self.cuts) for model in (trees, anomaly))
-        return zip(self.owners, map(Scores, self.extracted, *parts), strict=True)
+        return zip(self.owners, map(Scores, self.extracted, *parts, strict=True), strict=True)
 
     def judged(self, trees, anomaly, thresholds):
         return [judge(case, scores, thresholds) for case, scores in self.scored(trees, anomaly)]
@@ -78,7 +78,7 @@ def main() -> None:
         return autoencoder.score(features.take(choice.strongest, axis=1))
 
     def trees_on(columns, lessons=training):
-        return grow(lessons.features, lessons.malicious, lessons.weights, choice.shape, columns)
+        return grow(lessons.features, lessons.malicious, lessons.tempered, choice.shape, columns)
 
     def thresholds_of(trees, anomaly):
         return calibrate([Rehearsal(*pair) for pair in rehearsed.scored(trees, anomaly)]).thresholds

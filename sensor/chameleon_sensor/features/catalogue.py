@@ -37,8 +37,6 @@ CATALOGUE = {
     "since_join": "seconds since it last rejoined the network, up to an hour",
     "lookups_minute": "DNS lookups in the last minute",
     "lookups_usual": "DNS lookups that it usually makes in an hour",
-    "broadcasts_minute": "broadcasts and multicasts in the last minute",
-    "chores_quarter": "new endpoints for names, time and discovery, in the last quarter of an hour",
     "inbound_minute": "connections to it in the last minute",
     "dead_minute": "new endpoints that did not answer, in the last minute",
     "dead_hours": "new endpoints that did not answer, in the last hours",
@@ -63,6 +61,8 @@ CATALOGUE = {
     "port_dead_quarter": "new peers on this port that did not answer, in the last quarter of an hour",
     "port_dead_hours": "new peers on this port that did not answer, in the last hours",
     "port_dead_share": "share of recent new peers on this port that did not answer",
+    "port_peers_burst": "recent new peers on this port, as a multiple of the usual",
+    "port_dead_burst": "recent new peers on this port that did not answer, as a multiple of the usual",
     "port_since_answer": "seconds since anything answered on this port",
     "port_failures": "failures on this port in the last quarter of an hour",
     "storm_lateness": "how late in the device's known life this port first had half as many, from 0 to 1",
@@ -99,5 +99,9 @@ CATALOGUE = {
     "endpoint_alongside": "times that it was called next after an older endpoint on this port",
     "source_lateness": "how late the device first used the UDP port that it calls this endpoint from, from 0 to 1",
     "endpoint_attempts": "separate minutes in which it called this endpoint, in the last hours",
+    "endpoint_duty": "share of the minutes since this endpoint appeared in which it was called, in the last hours",
+    "endpoint_burst": "recent connections to this endpoint, as a multiple of the usual on this port",
+    "calls_missed": "calls that it would have made at this rate in the time that it did without this endpoint",
+    "port_calls_missed": "calls that it would have made at this rate in the time that it did without this port",
 }
 NAMES = tuple(CATALOGUE)

@@ -31,8 +31,6 @@ cdef struct Features:
     float since_join
     float lookups_minute
     float lookups_usual
-    float broadcasts_minute
-    float chores_quarter
     float inbound_minute
     float dead_minute
     float dead_hours
@@ -56,6 +54,8 @@ cdef struct Features:
     float port_dead_quarter
     float port_dead_hours
     float port_dead_share
+    float port_peers_burst
+    float port_dead_burst
     float port_since_answer
     float port_failures
     float storm_lateness
@@ -90,3 +90,7 @@ cdef struct Features:
     float endpoint_alongside
     float source_lateness
     float endpoint_attempts
+    float endpoint_duty
+    float endpoint_burst
+    float calls_missed
+    float port_calls_missed

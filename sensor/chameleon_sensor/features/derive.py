@@ -9,7 +9,7 @@ from cython.cimports.chameleon_sensor.features.derive import Features
 from cython.cimports.chameleon_sensor.history.memory import Memory
 from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, LAN, NOBODY, TCP, UDP, Note, is_upkeep
 from cython.cimports.chameleon_sensor.history.outbound import expect_outbound
-from cython.cimports.chameleon_sensor.history.past import Counts, View, usual_per_hour
+from cython.cimports.chameleon_sensor.history.past import HOURS, MINUTE, Counts, View, usual_per_hour
 from cython.cimports.chameleon_sensor.read.row import Row, RowView
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.libc.string import memset
@@ -69,12 +69,11 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     f.device_usual = note.usual_per_hour
     f.device_burst = past.rows.quarter / (note.usual_per_hour / 4 + 1)
     f.device_failed_share = past.failures.quarter / (past.rows.quarter + 1e-3)
-    f.outage, f.lookups_minute, f.broadcasts_minute = past.outage, past.lookups.minute, past.broadcasts
+    f.outage, f.lookups_minute = past.outage, past.lookups.minute
     f.since_answer = min(known - past.last_answer, WEEK)
     f.since_outage = min(view.outage_ago, LATELY)
     f.since_join = min(known - past.last_join, LATELY) if past.last_join > FIRST_MINUTES else LATELY
     f.lookups_usual = usual_per_hour(address(past.lookups), known)
-    f.chores_quarter = past.chores
     f.inbound_minute = past.inbound.minute
     f.dead_minute, f.dead_hours = past.dead.minute, past.dead.hours
     f.dead_usual = usual_per_hour(address(past.dead), known)
@@ -93,6 +92,7 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     f.port_peers_minute, f.port_peers_hours = port.peers.minute, port.peers.hours
     f.port_peers_usual = usual_per_hour(address(port.peers), known)
     f.port_dead_minute, f.port_dead_quarter, f.port_dead_hours = port.dead.minute, port.dead.quarter, port.dead.hours
+    f.port_peers_burst, f.port_dead_burst = _burst(address(port.peers), known, 1), _burst(address(port.dead), known, 1)
     f.port_dead_share = port.dead.hours / (port.peers.hours + 1)
     f.port_since_answer = min(known - port.last_answer, WEEK)
     f.port_failures = port.failures
@@ -125,6 +125,10 @@ def _describe_history(f: pointer[Features], view: pointer[View], note: pointer[N
     f.endpoint_flips = endpoint.flips
     f.lookup_lead = endpoint.lookup_lead
     f.endpoint_attempts = endpoint.attempts
+    f.endpoint_duty = endpoint.attempts / (1 + f.endpoint_age * HOURS / (f.endpoint_age + HOURS) / MINUTE)
+    f.endpoint_burst = f.port_burst * f.endpoint_port_share
+    rate: cython.float = endpoint.slot.count / (f.endpoint_age + MINUTE)
+    f.calls_missed, f.port_calls_missed = rate * f.endpoint_absence, rate * f.port_absence
 
 
 def derive(

@@ -38,7 +38,7 @@ class Extracted:
     def local(self) -> NDArray[np.bool_]:
         return np.not_equal(self.ends, 0)
 
-    def take(self, chosen: NDArray[np.intp]) -> "Extracted":
+    def take(self, chosen: NDArray[np.intp]) -> Extracted:
         """Some of the rows. Each carries its own history, so the ledger can be given any that are in order."""
         return Extracted(self.rows.take(chosen), self.features[chosen], self.ends[chosen], self.notes[chosen], [])
 

@@ -34,7 +34,6 @@ from cython.cimports.chameleon_sensor.history.past import (
     View,
     add,
     fade,
-    faded,
     fading,
     usual_per_hour,
 )
@@ -72,8 +71,6 @@ def _catch_up(tables: pointer[Tables], past: pointer[Past], side: pointer[Side],
         fade(address(past.pressure), address(left))
         fade(address(past.inbound), address(left))
         fade(address(past.lookups), address(left))
-        past.chores = faded(past.chores, left.quarter)
-        past.broadcasts = faded(past.broadcasts, left.minute)
         past.known += passed if passed <= AWAY else 0
         past.stamp = note.now
 

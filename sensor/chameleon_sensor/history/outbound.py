@@ -3,7 +3,7 @@
 
 import cython
 from cython import address, cast, pointer, sizeof
-from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, INTERNET, TCP, UDP, Note, is_upkeep, mix
+from cython.cimports.chameleon_sensor.history.note import GROUP, ICMP, INTERNET, TCP, UDP, Note, mix
 from cython.cimports.chameleon_sensor.history.past import (
     ENDPOINTS,
     HOUR,
@@ -203,7 +203,6 @@ def _meet(view: pointer[View], note: pointer[Note], asks: cython.bint) -> cython
     """Count an endpoint that is new."""
     past, port = view.past, view.port
     view.endpoint.lookup_lead = HOUR
-    past.chores += note.scope == GROUP or is_upkeep(note.port)
     if asks:
         view.peer.new_ports += 1
         add(address(port.peers), 1)
@@ -298,7 +297,6 @@ def remember_outbound(
     add(address(past.rows), fresh)
     add(address(past.failures), fresh * view.failed)
     add(address(past.sent), note.fresh_bytes)
-    past.broadcasts += fresh * (note.scope == GROUP)
 
 
 @cython.cfunc

@@ -113,8 +113,6 @@ cdef struct Past:
     Counts pressure  # inbound connections of the sort that floods are made of
     Counts inbound
     Counts lookups
-    float chores  # new endpoints for names, time and discovery, over a quarter of an hour
-    float broadcasts  # over a minute
     float outage  # smoothed: how often internet endpoints that used to answer now fail
     uint64_t last_caller
     uint32_t calls_to_port  # in a run

@@ -159,3 +159,15 @@ def test_a_session_is_as_old_as_its_start_though_it_is_logged_at_its_end(began, 
     retries.insert(retried_first, session)
     features = features_of(joined(routine(), *retries))
     assert features["endpoint_absence"][-1] == features["port_absence"][-1] == pytest.approx(absence, abs=15)
+
+
+@pytest.mark.parametrize(("pause", "duty"), [(20, 1), (600, 0.1)])
+def test_a_caller_that_backs_off_is_on_duty_less(pause, duty):
+    retries = calls(12 * HOUR + np.arange(0, HOUR, pause), resp="45.1.1.1", **UNANSWERED)
+    assert features_of(joined(routine(), retries))["endpoint_duty"][-1] == pytest.approx(duty, rel=0.2)
+
+
+def test_a_new_habit_is_measured_by_the_calls_that_the_past_lacks():
+    features = features_of(joined(routine(), calls(12 * HOUR + np.arange(30) * 60, resp="45.1.1.1")))
+    assert features["calls_missed"][-1] == pytest.approx(12 * 60, rel=0.05)
+    assert features["port_calls_missed"][-1] == features["calls_missed"][143] == 0

@@ -16,7 +16,7 @@ from chameleon_trainer.recipe.scene import Scene
 FALSE_PER_DEVICE_DAY = 0.0025
 ANOMALY_ALLOWANCE = 0.05  # how many more false incidents the autoencoder may add, as a share of that budget
 ANOMALY_MARGIN = 1.3  # devices in a whole site are busier than in a scene, and react to each other
-MALICIOUS = 0.6, 0.7, 0.8  # recorded attacks score lower than simulated ones, so a higher threshold is slow on them
+MALICIOUS = 0.6, 0.7  # recorded attacks score lower than simulated ones, so a higher threshold is slow on them
 ALERTS = tuple(np.round(np.geomspace(0.8, 12.8, 41), 2).tolist())
 # Of the benign rows that are out of character:
 ANOMALY_SHARES = 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 0

@@ -71,7 +71,7 @@ class _Trials:
     def __call__(self, shape: Shape, columns: Sequence[int] = EVERY_COLUMN) -> tuple[float, Trees]:
         key, training = (shape, tuple(sorted(columns))), self.training
         if key not in self.tried:
-            trees = grow(training.features, training.malicious, training.weights, *key, seed=self.seed)
+            trees = grow(training.features, training.malicious, training.tempered, *key, seed=self.seed)
             self.tried[key] = best_f1(self.left_out, trees(self.left_out.features)), trees
         return self.tried[key]
 

@@ -58,7 +58,7 @@ def benign_rows(lessons: Lessons, rng: np.random.Generator) -> Floats:
 
 def _grow(lessons: Lessons, shape: Shape, columns: tuple[int, ...], plan: Plan) -> Trees:
     margin = margins(plan.ancestor, lessons.features)
-    return grow(lessons.features, lessons.malicious, lessons.weights, shape, columns, seed=plan.seed, margin=margin)
+    return grow(lessons.features, lessons.malicious, lessons.tempered, shape, columns, seed=plan.seed, margin=margin)
 
 
 def rehearse(

@@ -30,6 +30,8 @@ SECOND_PILOT, SECOND_PILOT_ROWS = Shape(trees=50, depth=7, rate=0.4), 400_000
 BENIGN_WEIGHT = 0.3  # of a row
 ATTACK_WEIGHT = 8  # of a whole attack, most of it on its first rows
 LASTING_WEIGHT = 0.3, 3.0  # of each later row that is kept, from the hundredth to the thousands
+STUBBORN_FAILURES, STUBBORN_WEIGHT = 30, 3  # in a run at one endpoint, and what they add on a device with no past
+HEAVY = 30  # a sampled benign row's weight, beyond which it grows only as its square root
 MOST_OF_A_CLASS = {False: 50, True: 25}  # rows from one simulated scene, whose rows are much alike
 SETTLED = 6 * 3600  # seconds of past
 LEAST_SHARE = {False: 0.002, True: 0.08}  # of easy benign and of easy malicious rows, that is kept
@@ -37,6 +39,7 @@ SURELY_BENIGN = 0.08  # by the pilot
 MOST_REHEARSED = 400  # rows of a harmless scene
 REHEARSED_ATTACKS = 5  # one in so many
 LOT = 250  # simulated devices in one job
+_WEIGHED_BY = "known_seconds", "endpoint_failures"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +49,22 @@ class Lessons:
     weights: Floats
     scene: NDArray[np.int32]  # the number of each row's scene
 
-    def take(self, chosen: Flags | NDArray[np.intp]) -> "Lessons":
+    @property
+    def tempered(self) -> Floats:
+        """The classifier's weights. A row that stands for thousands would outweigh every attack near it, by luck."""
+        return np.where(self.malicious, self.weights, np.minimum(self.weights, np.sqrt(HEAVY * self.weights)))
+
+    def take(self, chosen: Flags | NDArray[np.intp]) -> Lessons:
         return Lessons(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
-    def sample(self, most: int, rng: np.random.Generator) -> "Lessons":
+    def sample(self, most: int, rng: np.random.Generator) -> Lessons:
         """About `most` rows that weigh as much as all do."""
         share = min(1.0, most / len(self.weights))
         kept = self.take(rng.random(len(self.weights)) < share)
         return replace(kept, weights=kept.weights / np.float32(share))
 
     @staticmethod
-    def join(parts: Sequence["Lessons"]) -> "Lessons":
+    def join(parts: Sequence[Lessons]) -> Lessons:
         return Lessons(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Lessons)))
 
 
@@ -84,15 +92,16 @@ def _attack_weights(scene: Scene) -> NDArray[np.float64]:
     """An attack should be caught early, and be seen for as long as it is plain.
 
     On a device with little past, the first rows of an attack are like those of any new habit, so there it is going on
-    that counts.
+    that counts, above all where nothing answers: a healthy device backs off.
     """
-    known = scene.extracted.features[scene.positive, NAMES.index("known_seconds")]
+    known, failures = (scene.extracted.features[scene.positive, NAMES.index(name)] for name in _WEIGHED_BY)
     rank, weights = scene.rank[scene.positive], np.zeros(len(scene.rank))
     if len(rank):
         youth = 1 - min(float(known[0]) / SETTLED, 1)
         early = np.minimum((rank + 1) / (1 + 40 * youth), 1) ** 2 / (1 + rank / 10)
         lasting = np.clip(rank / 500, *LASTING_WEIGHT) * scene.blatant * (rank >= FIRST_ATTACK_ROWS)
-        weights[scene.positive] = scene.weight * (ATTACK_WEIGHT * early / (early.sum() + 3 + 12 * youth) + lasting)
+        weight = scene.weight * (1 + STUBBORN_WEIGHT * youth * (failures > STUBBORN_FAILURES))
+        weights[scene.positive] = weight * (ATTACK_WEIGHT * early / (early.sum() + 3 + 12 * youth) + lasting)
     return weights
 
 

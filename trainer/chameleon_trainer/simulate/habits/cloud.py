@@ -34,11 +34,13 @@ def stay_connected(life: Life) -> None:
 def reconnect(life: Life) -> None:
     """A client with no back-off: when its session drops, it tries every few seconds until the server takes it again."""
     trait = life.trait
-    drops, pause = life.sometimes(trait.scale(HOUR, 2 * DAY)), trait.period(1, 20)
+    lasting, pause = trait.scale(HOUR, 2 * DAY), trait.period(1, 20)
+    drops = life.sometimes(lasting)
     times, drop, _ = life.bursts(drops, trait.scale(2, 40), pause)
-    peers, port, last = life.servers(drops, 3)[drop], trait.cloud_port(), np.diff(drop, append=-1) != 0
-    fail(life, times[~last], peers[~last], port, tries=trait.randint(1, 3), lookup=lookup_habit(trait))
-    exchange(life, times[last], peers[last], port, duration=trait.scale(MINUTE, HOUR))
+    peers, port, lookup = life.servers(drops, 3), trait.cloud_port(), lookup_habit(trait)
+    fail(life, times, peers[drop], port, tries=trait.randint(1, 3), lookup=lookup)
+    begins = np.minimum(np.append(np.maximum(drops[:1] - lasting, life.since), drops[:-1] + 2 * MINUTE), drops)
+    exchange(life, begins, peers, port, duration=drops - begins, spread=0, lookup=lookup)
 
 
 def report(life: Life, quickest: float = 30, slowest: float = 6 * HOUR) -> None:
