@@ -32,6 +32,7 @@ ANOMALY_POINTS = cython.declare(cython.float, 0.1)
 REJOINING = cython.declare(cython.float, 60)  # seconds, in which much that a device does is unusual
 FAST = cython.declare(cython.float, 60)  # connections in a minute, or packets in a second
 STRAYS = cython.declare(cython.float, 5)  # in a quarter of an hour
+STRAY_SHARE = cython.declare(cython.float, 0.02)  # of a port's answered connections, since a tap misses some starts
 HUGE_PACKETS = cython.declare(cython.float, 10_000)
 HUGE_BYTES = cython.declare(cython.float, 20e6)
 
@@ -66,7 +67,8 @@ def _is_browsing(f: pointer[Features]) -> cython.bint:
 def _is_excused(clue: pointer[Clue]) -> cython.bint:
     """It says nothing to fail while everyone does, short of a fast scan or a flood, or to send the odd late packet."""
     f = clue.features
-    if f.no_handshake and f.failed and f.port_failures < STRAYS and f.peer_new_ports < STRAYS and f.packet_rate < FAST:
+    strays: cython.float = min(STRAYS + STRAY_SHARE * f.port_count * f.port_answered_share, FAST)
+    if f.no_handshake and f.failed and f.port_failures < strays and f.peer_new_ports < STRAYS and f.packet_rate < FAST:
         return True
     return bool(clue.note.uplink_down and f.dead_minute < FAST and clue.note.packets < HUGE_PACKETS)
 

@@ -6,10 +6,12 @@ from msgspec.structs import replace
 
 from chameleon_sensor.bundle.load import load_bundle
 from chameleon_sensor.bundle.manifest import STARTER, Thresholds
-from chameleon_sensor.pipeline import Pipeline
+from chameleon_sensor.features.extract import Extractor
+from chameleon_sensor.pipeline import Pipeline, Scores
 from chameleon_sensor.present.text import seconds_of
-from chameleon_sensor.read.block import Block, Proto
+from chameleon_sensor.read.block import Block, Proto, State
 from chameleon_sensor.records.rule import Policy, Rule, Scope
+from chameleon_trainer.judge.verdicts import incidents_of
 from tests.support.traffic import (
     DEVICE,
     START,
@@ -140,3 +142,12 @@ def test_leaving_out_anomaly_scores_that_cannot_count_changes_no_incident():
         assert np.count_nonzero(scores.anomaly) == (len(rows) if every_score else 30)
     assert found[0] == found[1]
     assert [it.kind for it in found[0]] == ["anomaly"]
+
+
+@pytest.mark.parametrize(("usual", "strays", "alerts"), [(1500, 20, False), (100, 20, True), (40_000, 200, True)])
+def test_a_busy_port_may_have_more_stray_packets_up_to_a_limit(usual, strays, alerts):
+    lone_acks = sweep(NOON, strays, pause=4, resp_p=443, state=State.OTH, history=b"A")
+    extracted = Extractor().extract(joined(calls(np.linspace(0, NOON, usual)), lone_acks))
+    malicious = np.float32([0] * usual + [0.99] * strays)
+    incidents = incidents_of(Scores(extracted, malicious, 0 * malicious), Thresholds(0.7, 1, 1))
+    assert any(incident.alerts for incident in incidents) == alerts
