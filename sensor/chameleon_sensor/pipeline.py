@@ -66,6 +66,7 @@ class Pipeline:
         self._connections = self._no_local_end = 0
         self._prefixes = PrefixGuess()
         self._hidden: Counter[str] = Counter()
+        self._ended: list[Incident] = []
         self._described: dict[tuple[int, ...], Device] = {}  # kept until the device has another row
 
     @property
@@ -85,6 +86,7 @@ class Pipeline:
         anomaly = self._bundle.autoencoder(features) if every_score else self._anomaly_as_evidence(features)
         scores = Scores(extracted, self._bundle.malicious(extracted, self._repeats), anomaly)
         scores.enter(self._ledger, block.names)
+        self._describe_closed()
         self._connections += len(block.rows) - int(np.count_nonzero(block.rows["interim"]))
         if extracted.foreign:
             self._no_local_end += len(extracted.foreign)
@@ -103,13 +105,18 @@ class Pipeline:
             model=bundle.manifest.version,
         )
 
+    def _describe_closed(self) -> None:
+        """At once, since a case takes several times the memory of its incident."""
+        self._ended += [self._describe(case, "closed") for case in self._ledger.closed]
+        self._ledger.closed.clear()
+
     def incidents(self, *, urgent: bool = False) -> list[Incident]:
         """Those that changed since they were last returned; if `urgent`, just those that opened, rose or closed."""
         ledger = self._ledger
         slots = set(ledger.raised if urgent else ledger.changed)
-        found = [self._describe(case, "closed") for case in ledger.closed]
+        self._describe_closed()
+        found, self._ended = self._ended, []
         found += [self._describe(ledger.case(slot), "open") for slot in sorted(slots)]
-        ledger.closed.clear()
         ledger.raised.clear()
         ledger.changed.difference_update(slots)
         return found

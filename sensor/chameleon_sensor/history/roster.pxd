@@ -45,7 +45,7 @@ cdef class Roster:
 
     cdef void _forget(self, int32_t slot, uint32_t now) noexcept
     cdef int32_t admit(self, uint32_t now) noexcept
-    cdef int32_t _vacancy(self, uint32_t now) noexcept
+    cdef int32_t _vacancy(self, uint32_t now, bint full) noexcept
     cdef void promote(self, int32_t slot, uint32_t now) noexcept
     cdef int32_t living(self, int32_t slot, uint32_t now) noexcept
     cdef void settle(self, int32_t slot, uint64_t high, uint64_t low, uint32_t now) noexcept

@@ -67,9 +67,14 @@ class Roster:
         book = self.book
         slot: int32_t = book.used
         if book.waiting < PROBATION:
+            expired = self._vacancy(now, False)  # its pages are in memory already, and an unused slot's are not
+            if expired == NOBODY:
+                book.used += 1
+            else:
+                slot = expired
+                self._forget(slot, now)
             book.ring[book.waiting] = slot
             book.waiting += 1
-            book.used += 1
         else:
             least: double = 1e30
             for _ in range(SAMPLE):
@@ -87,14 +92,15 @@ class Roster:
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def _vacancy(self, now: uint32_t) -> int32_t:
-        """In a full table: a device that has expired, or been away for longer than it was here."""
+    def _vacancy(self, now: uint32_t, full: cython.bint) -> int32_t:
+        """A device that has expired or, in a full table, been away for longer than it was here."""
         found: int32_t = NOBODY
         most: double = 1
         for _ in range(8 * SAMPLE):
-            self.book.slot_hand = (self.book.slot_hand + 1) % DEVICES
+            self.book.slot_hand = (self.book.slot_hand + 1) % max(self.book.used, 1)
             member = cython.address(self.members[self.book.slot_hand])
-            absence: double = (now - member.seen) / min(60.0 + (member.seen - member.born), EXPIRY)
+            patience: double = min(60.0 + (member.seen - member.born), EXPIRY) if full else EXPIRY
+            absence: double = (now - member.seen) / patience
             if member.tracked and absence > most:
                 found, most = self.book.slot_hand, absence
         return found
@@ -106,7 +112,7 @@ class Roster:
         book = self.book
         book.stamp = now
         full: cython.bint = book.used - book.waiting == DEVICES - PROBATION
-        spare = self._vacancy(now) if full else NOBODY
+        spare = self._vacancy(now, True) if full else NOBODY
         if full and spare == NOBODY:
             return
         place = 0

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from chameleon_sensor.features.extract import Extractor
 from chameleon_sensor.read.block import Mark, Proto
 from chameleon_sensor.records.rule import Policy
 from tests.support.traffic import DEVICE, UNANSWERED, calls, features_of, fed, joined, merged, routine
@@ -50,6 +51,15 @@ def test_short_lived_macs_make_way_for_a_camera():
 def test_a_device_that_has_left_expires():
     stays = calls(np.arange(0, 32 * DAY, 600), "192.168.1.9")
     assert [address for address, _, _ in devices(merged(routine(), stays))] == ["192.168.1.9"]
+
+
+def test_a_newcomer_takes_an_expired_devices_memory_but_not_its_past():
+    stays = calls(np.arange(0, 32 * DAY, 600), "192.168.1.9")
+    rows, extractor = joined(merged(routine(), stays), calls(32 * DAY, "192.168.1.10")), Extractor()
+    extractor.extract(rows)
+    assert extractor.roster.census(extractor.clock.now) == ([0, 1], 0)
+    features = features_of(rows)
+    assert (features["known_seconds"][-1], features["endpoint_count"][-1]) == (0, 1)
 
 
 def test_spoofed_addresses_push_out_no_device():
