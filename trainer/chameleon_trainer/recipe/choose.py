@@ -19,7 +19,7 @@ from chameleon_trainer.selection.pareto import select_subsets
 
 Method = Literal["pso", "nsga2", "all"]
 
-# The largest of these costs about 8 us a row, and behind the screen only a few rows in a hundred reach it.
+# These cost 10 to 20 us a row, and behind the screen only a few rows in a hundred reach them.
 AFFORDABLE = {"trees": Range(260, 320, step=20), "depth": Range(9, 10, step=1), "rate": Range(0.14, 0.2, step=0.02)}
 # Rare harmless patterns need small leaves. Where the trees are already sure, an unlimited step in one would overshoot.
 CLASSIFIER = Shape(trees=0, depth=0, rate=0, sampled=0.25, damping=1, least_leaf=0.1, pruning=1.5, step=1)
