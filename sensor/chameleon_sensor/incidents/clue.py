@@ -31,6 +31,7 @@ BROWSING = cython.declare(cython.float, 0.3)  # what such a row counts for
 ANOMALY_POINTS = cython.declare(cython.float, 0.1)
 REJOINING = cython.declare(cython.float, 60)  # seconds, in which much that a device does is unusual
 FAST = cython.declare(cython.float, 60)  # connections in a minute, or packets in a second
+SCATTERED = cython.declare(cython.float, 300)  # new endpoints that did not answer, in a minute
 STRAYS = cython.declare(cython.float, 5)  # in a quarter of an hour
 STRAY_SHARE = cython.declare(cython.float, 0.02)  # of a port's answered connections, since a tap misses some starts
 HUGE_PACKETS = cython.declare(cython.float, 10_000)
@@ -85,8 +86,12 @@ def _name_kind(clue: pointer[Clue]) -> cython.void:
     )
     # Many web servers that answer are what browsing looks like, so each of those stays a behaviour of its own.
     many_logins: cython.bint = f.port_peers_hours > 8 and not f.web_port
+    # So many dead ends that no one peer or port holds a tenth of them, as in a flood that is spread over a network.
+    scattered: cython.bint = f.dead_minute > max(SCATTERED, 10 * f.peer_minute, 10 * f.port_peers_minute)
     clue.many_peers = clue.many_ports = False
-    if f.packet_rate > 200 and clue.note.packets > 500 and (f.sent_share > 0.99 or f.packet_size < 200) and one_sided:
+    if scattered and f.failed and fresh_endpoint:
+        clue.kind, clue.many_peers, clue.many_ports = FLOOD if f.udp and f.packet_size > 200 else SCAN, True, True
+    elif f.packet_rate > 200 and clue.note.packets > 500 and (f.sent_share > 0.99 or f.packet_size < 200) and one_sided:
         clue.kind, clue.many_ports = FLOOD, across_ports
     elif across_ports and not f.tcp and f.packet_size > 200 and f.peer_minute > 20:
         clue.kind, clue.many_ports = FLOOD, True

@@ -151,3 +151,15 @@ def test_a_busy_port_may_have_more_stray_packets_up_to_a_limit(usual, strays, al
     malicious = np.float32([0] * usual + [0.99] * strays)
     incidents = incidents_of(Scores(extracted, malicious, 0 * malicious), Thresholds(0.7, 1, 1))
     assert any(incident.alerts for incident in incidents) == alerts
+
+
+@pytest.mark.parametrize(("size", "kind"), [(1000, "flood"), (40, "scan")])
+def test_an_attack_on_random_peers_and_ports_is_one_behaviour(size, kind):
+    rng, times = np.random.default_rng(0), NOON + np.arange(2000) / 100
+    aims = {"resp": rng.choice(strangers(256), 2000), "resp_p": rng.integers(1024, 65536, 2000)}
+    rows = calls(times, **UNANSWERED | aims | {"proto": Proto.UDP, "history": b"D", "orig_ip_bytes": size})
+    extracted = Extractor().extract(joined(routine(), rows))
+    malicious = np.float32([0] * len(routine()) + [0.9] * len(rows))
+    (incident,) = incidents_of(Scores(extracted, malicious, 0 * malicious), Thresholds(0.7, 1, 1.4))
+    behaviour = incident.evidence.behaviours[0]
+    assert (incident.alerts, incident.kind, behaviour.peer, behaviour.port) == (True, kind, None, None)
