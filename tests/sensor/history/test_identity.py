@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from chameleon_sensor.features.catalogue import NAMES
 from chameleon_sensor.features.extract import Extractor
 from chameleon_sensor.read.block import Mark, Proto
 from chameleon_sensor.records.rule import Policy
@@ -56,9 +57,8 @@ def test_a_device_that_has_left_expires():
 def test_a_newcomer_takes_an_expired_devices_memory_but_not_its_past():
     stays = calls(np.arange(0, 32 * DAY, 600), "192.168.1.9")
     rows, extractor = joined(merged(routine(), stays), calls(32 * DAY, "192.168.1.10")), Extractor()
-    extractor.extract(rows)
+    features = dict(zip(NAMES, extractor.extract(rows).features.T, strict=True))
     assert extractor.roster.census(extractor.clock.now) == ([0, 1], 0)
-    features = features_of(rows)
     assert (features["known_seconds"][-1], features["endpoint_count"][-1]) == (0, 1)
 
 

@@ -31,6 +31,13 @@ NOON = 12 * HOUR
 INFECTED = joined(routine(), sweep(NOON))
 
 
+def incidents_if_scored(past, suspicious, score, alert):
+    """What the ledger makes of these rows, whatever the starter would score them."""
+    extracted = Extractor().extract(joined(past, suspicious))
+    malicious = np.float32([0] * len(past) + [score] * len(suspicious))
+    return incidents_of(Scores(extracted, malicious, 0 * malicious), Thresholds(0.7, 1, alert))
+
+
 def test_an_incident_explains_itself():
     (alert,) = alerts_of(INFECTED)
     evidence = alert.evidence
@@ -147,9 +154,7 @@ def test_leaving_out_anomaly_scores_that_cannot_count_changes_no_incident():
 @pytest.mark.parametrize(("usual", "strays", "alerts"), [(1500, 20, False), (100, 20, True), (40_000, 200, True)])
 def test_a_busy_port_may_have_more_stray_packets_up_to_a_limit(usual, strays, alerts):
     lone_acks = sweep(NOON, strays, pause=4, resp_p=443, state=State.OTH, history=b"A")
-    extracted = Extractor().extract(joined(calls(np.linspace(0, NOON, usual)), lone_acks))
-    malicious = np.float32([0] * usual + [0.99] * strays)
-    incidents = incidents_of(Scores(extracted, malicious, 0 * malicious), Thresholds(0.7, 1, 1))
+    incidents = incidents_if_scored(calls(np.linspace(0, NOON, usual)), lone_acks, score=0.99, alert=1)
     assert any(incident.alerts for incident in incidents) == alerts
 
 
@@ -158,8 +163,6 @@ def test_an_attack_on_random_peers_and_ports_is_one_behaviour(size, kind):
     rng, times = np.random.default_rng(0), NOON + np.arange(2000) / 100
     aims = {"resp": rng.choice(strangers(256), 2000), "resp_p": rng.integers(1024, 65536, 2000)}
     rows = calls(times, **UNANSWERED | aims | {"proto": Proto.UDP, "history": b"D", "orig_ip_bytes": size})
-    extracted = Extractor().extract(joined(routine(), rows))
-    malicious = np.float32([0] * len(routine()) + [0.9] * len(rows))
-    (incident,) = incidents_of(Scores(extracted, malicious, 0 * malicious), Thresholds(0.7, 1, 1.4))
+    (incident,) = incidents_if_scored(routine(), rows, score=0.9, alert=1.4)
     behaviour = incident.evidence.behaviours[0]
     assert (incident.alerts, incident.kind, behaviour.peer, behaviour.port) == (True, kind, None, None)
